@@ -1,0 +1,32 @@
+"""Learn, inspect and rerun zero-shot learning.
+
+Names load on first use, so that ``import zsl_kit`` does not wait for torch.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_EXPORTS = {
+    "errors": "InputError DivergenceError",
+    "data": "Dataset Split HeldOutClasses load_dataset",
+    "analysis.scores": "Scores",
+    "evaluation": "evaluate",
+    "methods": "METHODS ZeroShotClassifier load_model DGDI IBVAE",
+    "batch.record": "record",
+}
+_HOME = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+__all__ = sorted(_HOME)
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("analysis", "data", "methods", "nn", "plots"):
+        return import_module(f"{__name__}.{name}")
+    if name in _HOME:
+        return getattr(import_module(f"{__name__}.{_HOME[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

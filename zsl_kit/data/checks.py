@@ -1,0 +1,106 @@
+"""Turn what users pass into clean arrays, or say what is wrong with it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from zsl_kit.errors import InputError, listed
+
+
+def as_features(X: Any, what: str = "X") -> np.ndarray:
+    """Return a finite float32 matrix with one row per sample."""
+    if isinstance(X, pd.DataFrame):
+        X = _numeric(X, what)
+    try:
+        with np.errstate(over="ignore"):
+            matrix = np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=np.float32, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be a table of numbers, one row per sample: {error}") from None
+    if matrix.size == 0:
+        raise InputError(f"{what} is empty (shape {matrix.shape}). Give at least one row of features.")
+    if matrix.ndim != 2:
+        raise InputError(
+            f"{what} must have one row per sample, but its shape is {matrix.shape}. "
+            "Flatten pictures with reshape(n, -1), or a single sample with reshape(1, -1)."
+        )
+    finite = np.isfinite(matrix)
+    if not finite.all():
+        row, column = np.unravel_index(finite.argmin(), finite.shape)
+        raise InputError(
+            f"{what} has NaN or infinite values in {(~finite.all(axis=1)).sum()} row(s), first at row {row}, "
+            f"column {column}. Fill them in or drop those rows."
+        )
+    return matrix
+
+
+def as_labels(y: Any, n_samples: int) -> np.ndarray:
+    """Return one label per sample, as a flat array."""
+    labels = np.asarray(y)
+    if labels.shape not in ((n_samples,), (n_samples, 1)):
+        raise InputError(f"y must have one class name for each of {n_samples} samples, not {labels.shape}.")
+    return labels.ravel()
+
+
+def as_attributes(attributes: Any) -> pd.DataFrame:
+    """Return a finite table with one row per class, indexed by unique names or whole numbers.
+
+    A mapping goes from class to attributes. The rows of a plain array are the classes 0, 1, 2, ...
+    """
+    if attributes is None:
+        raise InputError("attributes is missing. Pass a table with one row per class, indexed by class name.")
+    try:
+        if isinstance(attributes, Mapping):
+            table = pd.DataFrame.from_dict(dict(attributes), orient="index")
+        else:
+            table = pd.DataFrame(attributes)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"attributes must be a table with one row per class: {error}") from None
+    if table.empty:
+        raise InputError("attributes is empty. Give one row per class and at least one column.")
+    table = _numeric(table, "attributes").set_axis(pd.Index(table.index.tolist()))
+    if table.index.hasnans or table.index.inferred_type not in ("string", "integer"):
+        raise InputError(f"Class names must be all text or all whole numbers, but are {listed(table.index)}.")
+    if table.index.has_duplicates:
+        twice = table.index[table.index.duplicated()].unique()
+        raise InputError(f"attributes has duplicate class names: {listed(twice)}. Keep one row per class.")
+    broken = table.index[~np.isfinite(table.to_numpy()).all(axis=1)]
+    if len(broken):
+        raise InputError(f"attributes has NaN or infinite values for {listed(broken)}. Fill them in.")
+    return table
+
+
+def positions(labels: Any, classes: Any, what: str = "y") -> np.ndarray:
+    """Return each label's position in ``classes``."""
+    wanted, known = pd.Index(labels), pd.Index(classes)
+    found = known.get_indexer(wanted)
+    if (found < 0).any():
+        raise InputError(
+            f"{what} names classes with no row in attributes: {listed(wanted[found < 0].unique())}. "
+            f"Add their rows or correct the names; the table's index holds {listed(known, 3)}."
+        )
+    return found
+
+
+def in_column_order(table: pd.DataFrame, columns: Any, what: str) -> pd.DataFrame:
+    """Return ``table`` with its named columns in the order that a model was fitted with."""
+    expected = list(columns)
+    named = all(isinstance(name, str) for name in [*table.columns, *expected])
+    if not named or list(table.columns) == expected or table.shape[1] != len(expected):
+        return table
+    if missing := [name for name in expected if name not in table.columns]:
+        raise InputError(f"{what} lacks the columns {listed(missing)}. Use the columns given to fit.")
+    return table[expected]
+
+
+def _numeric(table: pd.DataFrame, what: str) -> pd.DataFrame:
+    try:
+        return table.astype(float)
+    except (TypeError, ValueError):
+        text = table.select_dtypes(exclude=["number", "bool"]).columns
+        raise InputError(
+            f"{what} has columns that are not numbers: {listed(text)}. "
+            "Drop or encode them; names belong in the index (set_index)."
+        ) from None

@@ -1,0 +1,135 @@
+"""A zero-shot data set: class attributes, training samples and two test parts."""
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from zsl_kit.data.checks import as_attributes, as_features, as_labels, positions
+from zsl_kit.data.splits import HeldOutClasses
+from zsl_kit.errors import InputError, listed
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Split:
+    """Samples ``X`` with their class names ``y`` and their ``ids``.
+
+    ``image_shape`` is set where the features are themselves grey pixels, 0 for paper and 1 for ink.
+    """
+
+    X: np.ndarray
+    y: np.ndarray
+    ids: np.ndarray
+    image_shape: tuple[int, int] | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __repr__(self) -> str:
+        return f"Split({len(self)} samples of {len(np.unique(self.y))} classes)"
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Return the samples at these positions, or under this mask."""
+        return replace(self, X=self.X[rows], y=self.y[rows], ids=self.ids[rows])
+
+    def image(self, i: int) -> Image.Image | None:
+        """Return the picture of sample ``i``, or None where the data has no pictures."""
+        if self.image_shape is None:
+            return None
+        return Image.fromarray((255 * (1 - self.X[i])).round().astype(np.uint8).reshape(self.image_shape))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Attributes for every class, and samples for training and testing.
+
+    A class with a row in ``attributes`` and no sample in ``train`` is unseen.
+    Get one from :func:`load_dataset` or :meth:`from_arrays`.
+    """
+
+    name: str
+    attributes: pd.DataFrame
+    train: Split
+    test_seen: Split
+    test_unseen: Split
+
+    @classmethod
+    def from_arrays(
+        cls, X: Any, y: Any, attributes: Any, X_test: Any = None, y_test: Any = None, *, name: str = "arrays"
+    ) -> Self:
+        """Build a data set from training samples and, if there are any, test samples of any classes.
+
+        >>> traits = {"horse": [0, 1], "tiger": [1, 0], "zebra": [1, 1]}
+        >>> data = Dataset.from_arrays([[0, 5], [5, 0]], ["horse", "tiger"], traits, [[5, 5]], ["zebra"])
+        >>> data.unseen_classes.tolist(), len(data.test_seen), len(data.test_unseen)
+        (['zebra'], 0, 1)
+        """
+        table = as_attributes(attributes)
+        names = np.array(table.index.tolist())
+
+        def split(X: Any, y: Any, suffix: str, prefix: str) -> Split:
+            features = as_features(X, f"X{suffix}")
+            labels = names[positions(as_labels(y, len(features)), names, f"y{suffix}")]
+            return Split(features, labels, np.array([f"{prefix}/{i}" for i in range(len(labels))]))
+
+        train = split(X, y, "", "train")
+        if (X_test is None) != (y_test is None):
+            raise InputError("Give both X_test and y_test, or neither.")
+        test = train.take(np.arange(0)) if X_test is None else split(X_test, y_test, "_test", "test")
+        if test.X.shape[1] != train.X.shape[1]:
+            raise InputError(f"X_test has {test.X.shape[1]} features but X has {train.X.shape[1]}.")
+        seen = np.isin(test.y, train.y)
+        return cls(name, table, train, test.take(seen), test.take(~seen))
+
+    def __post_init__(self) -> None:
+        if len(leaked := np.intersect1d(self.test_unseen.y, self.train.y)):
+            raise InputError(f"Unseen test classes have training samples: {listed(leaked)}. Remove those.")
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.name}: {len(self.seen_classes)} seen and {len(self.unseen_classes)} unseen classes, "
+            f"{self.attributes.shape[1]} attributes, {self.train.X.shape[1]} features; {len(self.train)} "
+            f"training, {len(self.test_seen)} seen test and {len(self.test_unseen)} unseen test samples"
+        )
+
+    @property
+    def seen_classes(self) -> np.ndarray:
+        """The classes with training samples, sorted."""
+        return np.unique(self.train.y)
+
+    @property
+    def unseen_classes(self) -> np.ndarray:
+        """The classes known only by their attributes, sorted."""
+        return np.setdiff1d(self.attributes.index.tolist(), self.train.y)
+
+    @property
+    def test(self) -> Split:
+        """The seen test samples followed by the unseen ones."""
+        seen, unseen = self.test_seen, self.test_unseen
+        X, y, ids = (np.concatenate([getattr(seen, key), getattr(unseen, key)]) for key in ("X", "y", "ids"))
+        return replace(seen, X=X, y=y, ids=ids)
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the features, labels, split and attributes. Scores compare only where it is equal."""
+        table = self.attributes.sort_index()
+        digest = hashlib.sha256(json.dumps(table.index.tolist()).encode())
+        digest.update(table.to_numpy(np.float32).tobytes())
+        for split in (self.train, self.test_seen, self.test_unseen):
+            digest.update(json.dumps(split.y.tolist()).encode())
+            digest.update(np.ascontiguousarray(split.X).data)
+        return digest.hexdigest()[:16]
+
+    def held_out(self, random_state: int = 0) -> Self:
+        """Return a smaller data set cut from the training samples alone, to try ideas without the test set.
+
+        A fifth of the seen classes play the unseen ones, as in :class:`HeldOutClasses`.
+        """
+        train, test = next(HeldOutClasses(random_state=random_state).split(self.train.X, self.train.y))
+        seen = np.isin(self.train.y[test], self.train.y[train])
+        parts = (self.train.take(rows) for rows in (train, test[seen], test[~seen]))
+        return type(self)(f"{self.name}, held out", self.attributes.loc[self.seen_classes], *parts)

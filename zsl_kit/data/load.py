@@ -1,0 +1,45 @@
+"""One entry point for every kind of data set."""
+
+from pathlib import Path
+
+from zsl_kit.data.benchmarks import BENCHMARKS, benchmark_folder
+from zsl_kit.data.dataset import Dataset
+from zsl_kit.data.hangul import load_hangul
+from zsl_kit.data.xlsa17 import FILES, load_xlsa17
+from zsl_kit.errors import InputError, unknown
+
+
+def load_dataset(source: str | Path = "hangul", *, archive: str | Path | None = None) -> Dataset:
+    """Load the embedded Hangul set, a published benchmark, or a folder in the xlsa17 layout.
+
+    Parameters
+    ----------
+    source : str or Path
+        ``"hangul"``; one of ``"CUB"``, ``"AWA1"``, ``"AWA2"``, ``"SUN"`` and ``"APY"``; or a folder that
+        holds ``res101.mat`` and ``att_splits.mat``. Such a folder wins over a name that is spelt the same.
+    archive : str or Path, optional
+        For the benchmarks: your own copy of ``xlsa17.zip``, or its address on a mirror. Default: the
+        variable ``ZSL_KIT_ARCHIVE``, else the published address.
+
+    Examples
+    --------
+    >>> load_dataset("hangul").attributes.shape
+    (150, 22)
+    """
+    path, name = Path(source).expanduser(), str(source)
+    if path.name in FILES and path.is_file():
+        path = path.parent
+    if not (path / FILES[0]).exists():
+        if name.lower() == "hangul":
+            return load_hangul()
+        if name.upper() in BENCHMARKS:
+            return load_xlsa17(benchmark_folder(name.upper(), archive))
+    if path.is_dir():
+        return load_xlsa17(path)
+    if path.exists():
+        raise InputError(
+            f"{path} is a file, not a data set's folder. If it is xlsa17.zip, ask for a benchmark by name, "
+            "such as CUB, and give the file as archive= or in the variable ZSL_KIT_ARCHIVE."
+        )
+    names = unknown("data set", name, ["hangul", *BENCHMARKS])
+    raise InputError(f"{names} Or give a folder that holds {' and '.join(FILES)}; {path} does not exist.")
