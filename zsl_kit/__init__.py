@@ -13,7 +13,9 @@ _EXPORTS = {
     "data": "Dataset Split HeldOutClasses load_dataset",
     "analysis.scores": "Scores",
     "evaluation": "evaluate",
-    "methods": "METHODS ZeroShotClassifier load_model DGDI IBVAE",
+    "methods": "METHODS ZeroShotClassifier RidgeToAttributes RidgeToFeatures CCA DAP IAP ConSE ESZSL SAE ALE "
+    "DeViSE SJE LatEm SynC Gaussian CVAE FCLSWGAN FVAEGAN DGDI CADAVAE IBVAE",
+    "methods.storage": "load_model",
     "batch.record": "record",
 }
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names.split()}

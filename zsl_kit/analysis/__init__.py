@@ -1,0 +1,1 @@
+"""Scores and diagnostics: arrays in, numbers and tables out."""

@@ -1,0 +1,41 @@
+"""Every method, by name."""
+
+from zsl_kit.methods.base import ZeroShotClassifier
+from zsl_kit.methods.bilinear import ALE, SJE, DeViSE, LatEm
+from zsl_kit.methods.cada_vae import CADAVAE
+from zsl_kit.methods.cca import CCA
+from zsl_kit.methods.dap import DAP
+from zsl_kit.methods.dgdi import DGDI
+from zsl_kit.methods.eszsl import ESZSL
+from zsl_kit.methods.family import CVAE, FCLSWGAN, FVAEGAN
+from zsl_kit.methods.gaussian import Gaussian
+from zsl_kit.methods.ibvae import IBVAE
+from zsl_kit.methods.indirect import IAP, ConSE
+from zsl_kit.methods.ridge import RidgeToAttributes, RidgeToFeatures
+from zsl_kit.methods.sae import SAE
+from zsl_kit.methods.sync import SynC
+
+METHODS: dict[str, type[ZeroShotClassifier]] = {
+    "ridge_to_attributes": RidgeToAttributes,
+    "ridge_to_features": RidgeToFeatures,
+    "cca": CCA,
+    "dap": DAP,
+    "iap": IAP,
+    "conse": ConSE,
+    "eszsl": ESZSL,
+    "sae": SAE,
+    "ale": ALE,
+    "devise": DeViSE,
+    "sje": SJE,
+    "latem": LatEm,
+    "sync": SynC,
+    "gaussian": Gaussian,
+    "cvae": CVAE,
+    "fclswgan": FCLSWGAN,
+    "fvaegan": FVAEGAN,
+    "dgdi": DGDI,
+    "cada_vae": CADAVAE,
+    "ibvae": IBVAE,
+}
+WRAPPERS: dict = {}
+CLASSES = {cls.__name__: cls for cls in (*METHODS.values(), *WRAPPERS.values())}

@@ -1,0 +1,91 @@
+"""Methods that imagine samples of the unseen classes, and train a softmax on real and imagined ones."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from zsl_kit.errors import InputError
+from zsl_kit.methods.base import ZeroShotClassifier
+from zsl_kit.methods.predictor import CHUNK
+from zsl_kit.methods.preprocessing import class_means, within_covariance
+from zsl_kit.methods.settings import Count, Positive
+from zsl_kit.nn.hardware import seeded
+from zsl_kit.nn.softmax import fit_softmax
+
+
+class Generative(ZeroShotClassifier):
+    """A method that also writes ``_generate``, and so ends in the shared softmax.
+
+    The model keeps the seen classes' means, ``means_``, and a root of the covariance within classes,
+    ``spread_``. They stand in for the training samples when the softmax must be fitted again.
+
+    Parameters
+    ----------
+    unseen_samples : int
+        Samples generated for each unseen class.
+    softmax_penalty : float
+        The softmax's loss gains half of this times its squared weights.
+    balance_classes : bool
+        Give every class the same weight in the softmax, whatever its number of samples.
+    """
+
+    unseen_samples: Count = 300
+    softmax_penalty: Positive = 0.01
+    balance_classes: bool = True
+
+    def _generate(self, A: Tensor) -> Tensor:
+        """Return one random point, in the space of ``_embed``, for each row of attributes."""
+        raise NotImplementedError
+
+    def _decode(self, points: Tensor) -> Tensor:
+        """Map points of that space to preprocessed features."""
+        return points
+
+    def _seen_points(self, X: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the points and labels that the softmax learns the seen classes from."""
+        return self._embed(X), y
+
+    def sample(self, rows: Any, n: int = 1, random_state: int | None = None) -> np.ndarray:
+        """Return imagined features in the input's own space: ``n`` for the first row, then for the next, ...
+
+        ``rows`` are class names, or attribute rows on the scale given to ``fit``. The draw is repeatable:
+        ``random_state`` defaults to the model's seed.
+        """
+        if not isinstance(n, int | np.integer) or n < 1:
+            raise InputError(f"n must be a whole number, 1 or more, not {n!r}.")
+        A = self._attribute_rows(rows)
+        with seeded(self.seed_ if random_state is None else random_state), torch.no_grad():
+            return self.scaler_.undo(self._decode(self._imagine(A, n))).numpy()
+
+    def _imagine(self, A: Tensor, n: int) -> Tensor:
+        return torch.cat([self._generate(a.repeat_interleave(n, 0)) for a in A.split(max(1, CHUNK // n))])
+
+    def _around(self, centres: Tensor, n: int) -> Tensor:
+        """Return ``n`` points around each centre, spread as the seen classes are around theirs."""
+        noise = torch.randn(len(centres), n, centres.shape[1], device=centres.device) @ self.spread_
+        return noise.add_(centres[:, None]).flatten(0, 1)
+
+    def _finish(self, X: Tensor, y: Tensor) -> None:
+        points, labels = self._seen_points(X, y)
+        self.means_ = class_means(points, labels)
+        variances, axes = torch.linalg.eigh(within_covariance(points, labels, self.means_))
+        self.spread_ = (axes * variances.clamp_min(0).sqrt()).T.contiguous()
+        self._fit_softmax(*self._examples(points, labels))
+
+    def _examples(self, points: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """Add imagined unseen points to the seen ones, with labels that count over all classes."""
+        columns = torch.arange(len(self.A_), device=points.device)
+        labels = torch.cat([columns[self.seen_][labels], columns[~self.seen_].repeat_interleave(self.unseen_samples)])
+        if not self.seen_.all():
+            points = torch.cat([points, self._imagine(self.A_[~self.seen_], self.unseen_samples)])
+        return points, labels
+
+    def _fit_softmax(self, points: Tensor, labels: Tensor) -> None:
+        self.softmax_ = fit_softmax(
+            points, labels, len(self.A_), self.softmax_penalty, balanced=self.balance_classes
+        )
+
+    def _scores(self, X: Tensor) -> Tensor:
+        return self.softmax_(self._embed(X))

@@ -1,0 +1,85 @@
+"""The checked inputs of one fit."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from zsl_kit.data.checks import as_attributes, as_features, as_labels, positions
+from zsl_kit.data.splits import MIN_CLASSES, HeldOutClasses
+from zsl_kit.errors import InputError, listed
+
+
+@dataclass(frozen=True)
+class Task:
+    """Features, the attribute table sorted by class, and each sample's row in that table.
+
+    The samples are ``features[rows]``. A task only points at them, so that a fold costs no copy.
+    """
+
+    features: np.ndarray
+    rows: np.ndarray
+    y: np.ndarray
+    attributes: pd.DataFrame
+    feature_names: np.ndarray | None = None
+
+    @classmethod
+    def checked(cls, X: Any, y: Any, attributes: Any) -> Self:
+        """Check the arguments of ``fit``, and order the samples so that their given order is irrelevant."""
+        features, table = as_features(X), as_attributes(attributes).sort_index()
+        codes = positions(as_labels(y, len(features)), table.index)
+        if len(np.unique(codes)) < 2:
+            raise InputError("y has one class only. Training needs samples of at least 2 classes.")
+        if not np.ptp(features, axis=0).any():
+            raise InputError("Every row of X is the same, so there is nothing to learn. Check the features.")
+        warn_of_twins(table)
+        signature = np.einsum("ij,j->i", features.view(np.uint32), _odd(features.shape[1]))
+        rows = np.lexsort((signature, codes))
+        named = isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string"
+        return cls(features, rows, codes[rows], table, np.array(X.columns.tolist()) if named else None)
+
+    @property
+    def X(self) -> Tensor:
+        """A copy of the samples' features."""
+        return torch.from_numpy(self.features[self.rows])
+
+    @property
+    def seen(self) -> np.ndarray:
+        """Which classes have samples."""
+        return np.bincount(self.y, minlength=len(self.attributes)) > 0
+
+    def hold_out(self, seed: int) -> tuple[Self, Self]:
+        """Return a training and a validation task over the seen classes, some of which play unseen ones."""
+        seen = self.seen
+        remedy = "Add some, or pass calibrate=False and give a number for any penalty that is 'auto'."
+        if seen.sum() < MIN_CLASSES:
+            raise InputError(
+                f"Too few classes to calibrate: y has {seen.sum()}, and holding some out needs at least "
+                f"{MIN_CLASSES}. {remedy}"
+            )
+        y = (seen.cumsum() - 1)[self.y]
+        for train, test in HeldOutClasses(10, random_state=seed).split(y, y):
+            if np.isin(y[test], y[train]).any():
+                table = self.attributes[seen]
+                return tuple(type(self)(self.features, self.rows[r], y[r], table) for r in (train, test))  # type: ignore[return-value]
+        raise InputError(f"Too few samples to calibrate: no class can spare one for validation. {remedy}")
+
+
+def _odd(n: int) -> np.ndarray:
+    return np.random.default_rng(0).integers(2**63, size=n, dtype=np.uint64) * np.uint64(2) + np.uint64(1)
+
+
+def warn_of_twins(attributes: pd.DataFrame) -> None:
+    """Warn about classes that have the same attributes."""
+    _, group, sizes = np.unique(attributes.to_numpy(), axis=0, return_inverse=True, return_counts=True)
+    twins = [listed(attributes.index[group == g]) for g in np.flatnonzero(sizes > 1)]
+    if twins:
+        warnings.warn(
+            f"Classes with identical attributes cannot be told apart by them: {'; '.join(twins[:20])}"
+            f"{'; ...' * (len(twins) > 20)}. Add an attribute in which they differ.",
+            stacklevel=4,
+        )

@@ -1,0 +1,1 @@
+"""Losses, networks and the one training loop."""

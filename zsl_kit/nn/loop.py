@@ -1,0 +1,131 @@
+"""The one training loop.
+
+A method describes its training as a :class:`Plan`, whose ``step`` takes no arguments: it draws a batch,
+updates the weights and returns its loss terms. The CPU calls it again and again. A GPU records it once, as
+a CUDA graph, and replays that without Python. So a step must do the same work every time: fixed shapes, no
+``.item()``, no ``if`` on a tensor's value, and whatever changes is held in a tensor and changed in place.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from zsl_kit.errors import DivergenceError
+from zsl_kit.nn.networks import tuned
+
+Terms = dict[str, Tensor]
+WARM_UP_STEPS = 3
+BLOW_UP = 1e6
+
+
+@dataclass
+class Plan:
+    """What to train and how. ``after_epoch`` gets the mean of each term, and may adjust tensors in place."""
+
+    networks: nn.Module
+    optimisers: list[torch.optim.Optimizer]
+    step: Callable[[], Terms]
+    after_epoch: Callable[[dict[str, float]], None] = lambda means: None
+
+
+def adam(
+    parameters: Iterable[Tensor],
+    learning_rate: float,
+    *,
+    beta1: float = 0.9,
+    amsgrad: bool = False,
+    weight_decay: float = 0.0,
+) -> torch.optim.Adam:
+    """Return Adam in one fused pass, with its learning rate in a tensor that a CUDA graph can follow."""
+    weights = list(parameters)
+    rate = torch.tensor(learning_rate, device=weights[0].device)
+    options = {"amsgrad": amsgrad, "fused": True, "capturable": rate.is_cuda}
+    return torch.optim.Adam(weights, rate, (beta1, 0.999), 1e-8, weight_decay, **options)
+
+
+def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+    """Take one step down the loss."""
+    optimiser.zero_grad()
+    loss.backward()
+    optimiser.step()
+
+
+def graphed(step: Callable[[], None]) -> Callable[[], None]:
+    """Return a function that does what ``step`` does, from a CUDA graph after the first few calls."""
+    stream, graph, calls = torch.cuda.Stream(), torch.cuda.CUDAGraph(), 0
+
+    def run() -> None:
+        nonlocal calls
+        calls += 1
+        if calls <= WARM_UP_STEPS:  # real steps, in which Adam and cuBLAS allocate their memory
+            stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(stream):
+                step()
+            torch.cuda.current_stream().wait_stream(stream)
+            return
+        if calls == WARM_UP_STEPS + 1:
+            with torch.cuda.graph(graph, stream=stream):
+                step()  # recorded, not run
+        graph.replay()
+
+    return run
+
+
+def train(
+    plan: Plan,
+    epochs: int,
+    steps_per_epoch: int,
+    *,
+    cosine_decay: bool = True,
+    precision: str = "float32",
+    cuda_graphs: bool = True,
+    label: str | None = None,
+) -> pd.DataFrame:
+    """Run the plan, and return each term's mean in each epoch. A ``label`` turns the progress bar on."""
+    rates = [group["lr"] for optimiser in plan.optimisers for group in optimiser.param_groups]
+    peaks = [rate.item() for rate in rates]
+    names: list[str] = []
+    totals = torch.zeros(0, device=rates[0].device)
+    limit = math.inf
+
+    def step() -> None:
+        nonlocal limit
+        terms = plan.step()
+        values = torch.stack([term.detach() for term in terms.values()])
+        if not names:  # the very first step tells what to log, and how large a sane loss is
+            names.extend(terms)
+            totals.resize_(len(names)).zero_()
+            limit = BLOW_UP * (1 + values.abs().sum().item())
+        totals.add_(values)
+
+    run = graphed(step) if cuda_graphs and totals.is_cuda else step
+    n_steps, history = epochs * steps_per_epoch, []
+    bar = tqdm(range(n_steps), label, disable=not label, leave=False, delay=1, mininterval=0.5, unit="step")
+    with tuned(plan.networks, precision), torch.enable_grad(), bar:
+        for i in bar:
+            if cosine_decay:
+                for rate, peak in zip(rates, peaks, strict=True):
+                    rate.fill_(peak * (1 + math.cos(math.pi * i / n_steps)) / 2)
+            run()
+            if (i + 1) % steps_per_epoch == 0:
+                history.append(dict(zip(names, (totals / steps_per_epoch).tolist(), strict=True)))
+                totals.zero_()
+                _check(history[-1], limit, len(history))
+                plan.after_epoch(history[-1])
+    for rate, peak in zip(rates, peaks, strict=True):
+        rate.fill_(peak)
+    return pd.DataFrame(history, pd.RangeIndex(1, epochs + 1, name="epoch"))
+
+
+def _check(means: dict[str, float], limit: float, epoch: int) -> None:
+    for name, value in means.items():
+        if not abs(value) < limit:  # true of NaN too
+            raise DivergenceError(
+                f"Training diverged: the {name} loss was {value:.3g} in epoch {epoch}. "
+                "Lower learning_rate, or scale the features with preprocess='whiten'."
+            )

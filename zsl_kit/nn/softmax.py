@@ -1,0 +1,48 @@
+"""The linear softmax classifier in which the generative methods end."""
+
+import torch
+from torch import Tensor
+
+from zsl_kit.nn.networks import Linear
+
+NORM = 10.0
+CHUNK = 2**20  # logits at a time, so that they stay in the CPU's cache
+
+
+@torch.no_grad()
+def fit_softmax(X: Tensor, y: Tensor, n_classes: int, penalty: float, *, balanced: bool = True) -> Linear:
+    r"""Minimise :math:`\sum_i v_i \, CE(W z_i + b, y_i) + \frac{w}{2} \|W\|^2` by L-BFGS.
+
+    The inputs :math:`z` are ``X`` centred and scaled to a root-mean-square norm of 10, so that one
+    ``penalty`` :math:`w` suits any space. The weights :math:`v` sum to 1, and are equal for all classes if
+    ``balanced`` and else for all samples. The layer that is returned takes ``X`` as it is.
+    """
+    v = 1 / torch.bincount(y, minlength=n_classes)[y] if balanced else torch.ones_like(y, dtype=X.dtype)
+    v = v / v.sum()
+    centre = X.mean(0)
+    Z = X - centre
+    scale = NORM * len(Z) ** 0.5 / Z.norm(dim=1).norm().clamp_min(1e-12)
+    Z *= scale
+    W, b = Z.new_zeros(n_classes, Z.shape[1]), Z.new_zeros(n_classes)
+    rows = max(256, CHUNK * (64 if Z.is_cuda else 1) // n_classes)
+    stretch = (1 + penalty * n_classes) ** 0.5  # gives b the curvature that the penalty gives W
+
+    def objective() -> Tensor:
+        loss, d_W, d_b = penalty / 2 * W.square().sum(), penalty * W, torch.zeros_like(b)
+        for z, labels, weights in zip(Z.split(rows), y.split(rows), v.split(rows), strict=True):
+            true = torch.arange(len(z), device=z.device), labels
+            log_p = torch.addmm(stretch * b, z, W.T).log_softmax(1)
+            loss -= weights @ log_p[true]
+            error = log_p.exp_()
+            error[true] -= 1
+            error *= weights[:, None]
+            d_W.addmm_(error.T, z)
+            d_b += error.sum(0)
+        W.grad, b.grad = d_W, stretch * d_b
+        return loss
+
+    solver = torch.optim.LBFGS(
+        [W, b], max_iter=200, tolerance_change=1e-5, history_size=10, line_search_fn="strong_wolfe"
+    )
+    solver.step(lambda: torch.no_grad()(objective)())
+    return Linear.holding(scale * W, stretch * b - scale * W @ centre)
