@@ -1,6 +1,6 @@
 """Time each paper's training step, at the paper's sizes on CUB's shape, beside plain PyTorch.
 
-python benchmarks/step.py [--device cuda] [--precision float32]
+python -m benchmarks.step [--device cuda] [--precision float32]
 """
 
 import argparse
@@ -9,12 +9,13 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-import plain
+
 import torch
 from torch import Tensor
 from torch.utils.flop_counter import FlopCounterMode
 
 import zsl_kit as zk
+from benchmarks import plain
 from zsl_kit.methods.neural import Neural
 from zsl_kit.nn.hardware import pick_precision
 from zsl_kit.nn.loop import Plan, graphed

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -68,3 +69,20 @@ def real_data():
     if "ZSL_KIT_TEST_DATA" not in os.environ:
         pytest.skip("ZSL_KIT_TEST_DATA is not set")
     return Path(os.environ["ZSL_KIT_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def browser():
+    found = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not found:
+        (pytest.fail if os.environ.get("ZSL_KIT_REQUIRE_BROWSER") else pytest.skip)("no chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found, args=["--enable-unsafe-swiftshader"])
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(viewport={"width": 1366, "height": 900}) as context:
+        yield context.new_page()

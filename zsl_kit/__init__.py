@@ -12,9 +12,11 @@ _EXPORTS = {
     "errors": "InputError DivergenceError",
     "data": "Dataset Split HeldOutClasses load_dataset",
     "analysis.scores": "Scores",
-    "evaluation": "evaluate",
+    "evaluation": "evaluate compare fit_on hubness domain_shift",
     "methods": "METHODS ZeroShotClassifier RidgeToAttributes RidgeToFeatures CCA DAP IAP ConSE ESZSL SAE ALE "
-    "DeViSE SJE LatEm SynC Gaussian CVAE FCLSWGAN FVAEGAN DGDI CADAVAE IBVAE",
+    "DeViSE SJE LatEm SynC Gaussian CVAE FCLSWGAN FVAEGAN DGDI CADAVAE IBVAE "
+    "SelfTraining SelfLearning AnchoredClustering",
+    "analysis.pseudo_labels": "pseudo_label_table",
     "methods.storage": "load_model",
     "batch.record": "record",
 }
@@ -23,7 +25,7 @@ __all__ = sorted(_HOME)
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("analysis", "data", "methods", "nn", "plots"):
+    if name in ("analysis", "data", "explore", "methods", "nn", "plots"):
         return import_module(f"{__name__}.{name}")
     if name in _HOME:
         return getattr(import_module(f"{__name__}.{_HOME[name]}"), name)

@@ -84,6 +84,8 @@ def best_of(scores: np.ndarray, allowed: np.ndarray) -> tuple[np.ndarray, np.nda
 def trade_off(scores: np.ndarray, y: np.ndarray, seen: np.ndarray) -> pd.DataFrame:
     """Return U, S and H at every penalty on the seen classes that changes a prediction (Chao et al., 2016).
 
+    A row holds for all penalties up to its ``until``; ``penalty`` is the middle of that range.
+
     Parameters
     ----------
     scores : array of shape (n_samples, n_classes)
@@ -101,7 +103,7 @@ def trade_off(scores: np.ndarray, y: np.ndarray, seen: np.ndarray) -> pd.DataFra
     s = np.r_[np.bincount(group, loss * (as_seen == y))[::-1].cumsum()[::-1], 0]
     step = max(np.ptp(margins), 1e-6) / len(margins)
     penalty = np.r_[margins[0] - step, (margins[1:] + margins[:-1]) / 2, margins[-1] + step]
-    return pd.DataFrame({"penalty": penalty, "u": u, "s": s, "h": harmonic_mean(u, s)})
+    return pd.DataFrame({"penalty": penalty, "u": u, "s": s, "h": harmonic_mean(u, s), "until": np.r_[margins, np.inf]})
 
 
 def score_matrix(
@@ -127,3 +129,16 @@ def score_matrix(
         chance={**chance, "t1": 100 / int((~seen).sum()) if new.any() else np.nan},
         protocol=protocol,
     )
+
+
+def at_penalty(curve: pd.DataFrame, penalty: float) -> pd.Series:
+    """Return the row of a :func:`trade_off` curve that holds at this penalty."""
+    row = curve.iloc[np.searchsorted(curve["until"], penalty)].copy()
+    row["penalty"] = penalty
+    return row
+
+
+def penalty_range(curve: pd.DataFrame, chosen: float) -> tuple[float, float]:
+    """Return limits that hold nearly all of a :func:`trade_off` curve, zero, and the chosen penalty."""
+    low, high = curve.penalty.quantile([0.005, 0.995])
+    return min(low, 0, chosen), max(high, 0, chosen)

@@ -38,9 +38,13 @@ class Split:
 
     def image(self, i: int) -> Image.Image | None:
         """Return the picture of sample ``i``, or None where the data has no pictures."""
-        if self.image_shape is None:
-            return None
-        return Image.fromarray((255 * (1 - self.X[i])).round().astype(np.uint8).reshape(self.image_shape))
+        return None if self.image_shape is None else as_picture(self.X[i], self.image_shape)
+
+
+def as_picture(ink: np.ndarray, shape: tuple[int, int]) -> Image.Image:
+    """Draw a row of pixels, with its darkest as black."""
+    paper = 1 - ink.clip(0) / max(ink.max(), 1e-9)
+    return Image.fromarray((255 * paper).round().astype(np.uint8).reshape(shape))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

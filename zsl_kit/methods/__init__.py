@@ -14,6 +14,10 @@ from zsl_kit.methods.indirect import IAP, ConSE
 from zsl_kit.methods.ridge import RidgeToAttributes, RidgeToFeatures
 from zsl_kit.methods.sae import SAE
 from zsl_kit.methods.sync import SynC
+from zsl_kit.methods.transductive.base import Transductive
+from zsl_kit.methods.transductive.clustering import AnchoredClustering, Clusters
+from zsl_kit.methods.transductive.self_learning import SelfLearning
+from zsl_kit.methods.transductive.self_training import SelfTraining
 
 METHODS: dict[str, type[ZeroShotClassifier]] = {
     "ridge_to_attributes": RidgeToAttributes,
@@ -37,5 +41,9 @@ METHODS: dict[str, type[ZeroShotClassifier]] = {
     "cada_vae": CADAVAE,
     "ibvae": IBVAE,
 }
-WRAPPERS: dict = {}
-CLASSES = {cls.__name__: cls for cls in (*METHODS.values(), *WRAPPERS.values())}
+WRAPPERS: dict[str, type[Transductive]] = {
+    "self_training": SelfTraining,
+    "self_learning": SelfLearning,
+    "clustering": AnchoredClustering,
+}
+CLASSES = {cls.__name__: cls for cls in (*METHODS.values(), *WRAPPERS.values(), Clusters)}

@@ -26,7 +26,7 @@ class CADAVAE(SharedLatent):
 
     beta: Weight = 0.25
     cross_weight: Weight = 2.37
-    distance_weight: Weight = 8.13
+    distance_weight: Weight = 2.0
 
     def _plan(self, X: Tensor, y: Tensor, A: Tensor) -> Plan:
         networks = self._build(X, A, 2 * self.latent)

@@ -68,7 +68,7 @@ class DGDI(Neural, Generative):
     vae_weight: Weight = 1.0
     wgan_weight: Weight = 1.0
     cls_weight: Weight = 0.1
-    critic_steps: Count = 5
+    critic_steps: Count = 2
     gradient_penalty: Weight = 10.0
     adaptive_lambda: bool = True
     classifier_hidden: Whole = 0

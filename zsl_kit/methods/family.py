@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from zsl_kit.methods.dgdi import DGDI
-from zsl_kit.methods.settings import Count, Positive, Weight
+from zsl_kit.methods.settings import Weight
 
 
 class CVAE(DGDI):
@@ -22,8 +22,8 @@ class FCLSWGAN(DGDI):
     """
 
     vae_weight: Weight = 0.0
-    critic_steps: Count = 2
-    learning_rate: Positive = 1e-3
+    cls_weight: Weight = 1.0
+    adaptive_lambda: bool = False
 
     paper_weights: ClassVar = {"cls_weight": 0.01}
 

@@ -1,20 +1,39 @@
 """A closed-form generative baseline."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import torch
 from torch import Tensor
 
 from zsl_kit.methods.generative import Generative
 from zsl_kit.methods.preprocessing import class_means
-from zsl_kit.methods.settings import Auto, Positive
+from zsl_kit.methods.settings import Positive
 from zsl_kit.nn.losses import squared_distances
 
-RIDGES = (1e-3, 3e-3, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
+RIDGE, BANDWIDTH = 0.03, 10.0
 
 
-def leave_one_out_errors(values: Tensor, axes: Tensor, targets: Tensor, ridge: float) -> Tensor:
-    """Return what kernel ridge misses of each target when fitted on the others, from the kernel's spectrum."""
-    inverse = axes / (values + ridge) @ axes.T
-    return inverse @ targets / inverse.diagonal()[:, None]
+@dataclass
+class KernelRidge:
+    """Kernel ridge regression with an RBF kernel, about the mean of its targets."""
+
+    inputs: Tensor
+    width: float
+    dual: Tensor
+    mean: Tensor
+
+    @classmethod
+    def fit(cls, inputs: Tensor, targets: Tensor, ridge: float = RIDGE, bandwidth: float = BANDWIDTH) -> Self:
+        """Fit, with ``bandwidth`` in units of the inputs' mean squared distance from their centre."""
+        inputs, mean = inputs.double(), targets.mean(0)
+        width = bandwidth * (inputs.var(0, correction=0).sum().item() or 1.0)
+        kernel = (-squared_distances(inputs, inputs) / width).exp() + ridge * torch.eye(len(inputs))
+        return cls(inputs, width, torch.linalg.solve(kernel, (targets - mean).double()).contiguous(), mean)
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        kernel = (-squared_distances(rows.double(), self.inputs) / self.width).exp()
+        return (kernel @ self.dual).float() + self.mean
 
 
 class Gaussian(Generative):
@@ -28,33 +47,20 @@ class Gaussian(Generative):
 
     Parameters
     ----------
-    ridge : float or "auto"
-        :math:`\lambda`. ``"auto"`` takes the one that best predicts each seen mean from the others.
+    ridge : float
+        :math:`\lambda`.
     bandwidth : float
         :math:`\sigma^2`, in units of the seen attributes' mean squared distance from their centre.
     """
 
-    ridge: Positive | Auto = "auto"
-    bandwidth: Positive = 6.0
+    ridge: Positive = RIDGE
+    bandwidth: Positive = BANDWIDTH
 
     def _fit(self, X: Tensor, y: Tensor, A: Tensor) -> None:
-        means = class_means(X, y)
-        self.centre_ = means.mean(0)
-        targets = (means - self.centre_).double()
-        values, axes = torch.linalg.eigh(self._kernel(A))
-        self.ridge_ = min(
-            RIDGES if self.ridge == "auto" else [self.ridge],
-            key=lambda ridge: leave_one_out_errors(values, axes, targets, ridge).norm().item(),
-        )
-        self.dual_ = axes / (values + self.ridge_) @ (axes.T @ targets)
-
-    def _kernel(self, A: Tensor) -> Tensor:
-        seen = self.A_[self.seen_].double()
-        unit = seen.var(0, correction=0).sum().clamp_min(1e-30)
-        return (-squared_distances(A.double(), seen) / (self.bandwidth * unit)).exp()
+        self.regression_ = KernelRidge.fit(A, class_means(X, y), self.ridge, self.bandwidth)
 
     def _prototypes(self, A: Tensor) -> Tensor:
-        return (self._kernel(A) @ self.dual_).float() + self.centre_
+        return self.regression_(A)
 
     def _imagine(self, A: Tensor, n: int) -> Tensor:
         return self._around(self._prototypes(A), n)

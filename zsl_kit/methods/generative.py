@@ -35,6 +35,8 @@ class Generative(ZeroShotClassifier):
     softmax_penalty: Positive = 0.01
     balance_classes: bool = True
 
+    similarity = "euclidean"
+
     def _generate(self, A: Tensor) -> Tensor:
         """Return one random point, in the space of ``_embed``, for each row of attributes."""
         raise NotImplementedError
@@ -47,17 +49,19 @@ class Generative(ZeroShotClassifier):
         """Return the points and labels that the softmax learns the seen classes from."""
         return self._embed(X), y
 
-    def sample(self, rows: Any, n: int = 1, random_state: int | None = None) -> np.ndarray:
+    def sample(self, rows: Any, n: int = 1, random_state: int | None = None, *, transformed: bool = False) -> np.ndarray:
         """Return imagined features in the input's own space: ``n`` for the first row, then for the next, ...
 
         ``rows`` are class names, or attribute rows on the scale given to ``fit``. The draw is repeatable:
-        ``random_state`` defaults to the model's seed.
+        ``random_state`` defaults to the model's seed. With ``transformed``, the samples come in the space
+        of ``transform`` instead, as the final softmax saw them.
         """
         if not isinstance(n, int | np.integer) or n < 1:
             raise InputError(f"n must be a whole number, 1 or more, not {n!r}.")
         A = self._attribute_rows(rows)
         with seeded(self.seed_ if random_state is None else random_state), torch.no_grad():
-            return self.scaler_.undo(self._decode(self._imagine(A, n))).numpy()
+            points = self._imagine(A, n)
+            return (points if transformed else self.scaler_.undo(self._decode(points))).numpy()
 
     def _imagine(self, A: Tensor, n: int) -> Tensor:
         return torch.cat([self._generate(a.repeat_interleave(n, 0)) for a in A.split(max(1, CHUNK // n))])
@@ -69,10 +73,13 @@ class Generative(ZeroShotClassifier):
 
     def _finish(self, X: Tensor, y: Tensor) -> None:
         points, labels = self._seen_points(X, y)
+        self._describe_classes(points, labels)
+        self._fit_softmax(*self._examples(points, labels))
+
+    def _describe_classes(self, points: Tensor, labels: Tensor) -> None:
         self.means_ = class_means(points, labels)
         variances, axes = torch.linalg.eigh(within_covariance(points, labels, self.means_))
         self.spread_ = (axes * variances.clamp_min(0).sqrt()).T.contiguous()
-        self._fit_softmax(*self._examples(points, labels))
 
     def _examples(self, points: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Add imagined unseen points to the seen ones, with labels that count over all classes."""
@@ -82,9 +89,9 @@ class Generative(ZeroShotClassifier):
             points = torch.cat([points, self._imagine(self.A_[~self.seen_], self.unseen_samples)])
         return points, labels
 
-    def _fit_softmax(self, points: Tensor, labels: Tensor) -> None:
+    def _fit_softmax(self, points: Tensor, labels: Tensor, weights: Tensor | None = None) -> None:
         self.softmax_ = fit_softmax(
-            points, labels, len(self.A_), self.softmax_penalty, balanced=self.balance_classes
+            points, labels, len(self.A_), self.softmax_penalty, balanced=self.balance_classes, weights=weights
         )
 
     def _scores(self, X: Tensor) -> Tensor:

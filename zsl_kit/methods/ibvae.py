@@ -68,7 +68,7 @@ class IBVAE(SharedLatent):
     shared parameters.
     """
 
-    beta: Weight = 0.2
+    beta: Weight = 0.07
     ce_weight: Weight = 1.0
     cc_weight: Weight = 0.1
     ib_weight: Weight = 1.0
@@ -93,6 +93,8 @@ class IBVAE(SharedLatent):
             attribute_decoder_hidden=665,
             visual_decoder_hidden=1660,
             reconstruction="l1",
+            attribute_leak=0.0,
+            softmax_penalty=0.01,
             beta=0.5,
             epochs=120,
             learning_rate=1.5e-4,
@@ -132,7 +134,7 @@ class IBVAE(SharedLatent):
         return Plan(networks, [optimiser], step, after_epoch)
 
     def _total(self, terms: Terms) -> Tensor:
-        """Weigh the terms as in Eq. 15. Those that are only logged have no weight."""
+        """Weigh the terms as in Eq. 15 and Section 3.5. Those that are only logged have no weight."""
         sleep = self.ib_weight * self.sleep_weight
         weights = {
             "reconstruction": 1.0,
@@ -140,6 +142,8 @@ class IBVAE(SharedLatent):
             "ce_attribute": self.ce_weight,
             "ce_visual": self.ce_weight,
             "cc": self.cc_weight,
+            "ce_latent": 1.0,
+            "gce": 1.0,
             "wake": self.ib_weight,
             "sleep_seen": sleep,
             "sleep_unseen": sleep,

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from zsl_kit.methods.generative import Generative
 from zsl_kit.methods.neural import Neural
 from zsl_kit.methods.predictor import CHUNK
-from zsl_kit.methods.settings import Count, Positive
+from zsl_kit.methods.settings import Count, Positive, Share
 from zsl_kit.nn.networks import draw, mlp
 
 
@@ -21,6 +21,9 @@ class SharedLatent(Neural, Generative):
         Width of the latent space.
     visual_encoder_hidden, attribute_encoder_hidden, attribute_decoder_hidden, visual_decoder_hidden : int
         Hidden units of the four networks.
+    attribute_leak : float from 0 to 1
+        Slope of the attribute encoder's activation below zero: 0 is the papers' ReLU, and 1 makes it linear.
+        It has only one example a class to learn from, and carries over to new classes better if nearly linear.
     reconstruction : "squared" or "l1"
     amsgrad : bool
         Use that variant of Adam.
@@ -31,16 +34,19 @@ class SharedLatent(Neural, Generative):
     latent: Count = 128
     visual_encoder_hidden: Count = 520
     attribute_encoder_hidden: Count = 480
-    attribute_decoder_hidden: Count = 224
+    attribute_decoder_hidden: Count = 128
     visual_decoder_hidden: Count = 552
     reconstruction: Literal["squared", "l1"] = "squared"
     amsgrad: bool = False
-    seen_samples: Count = 200
-    unseen_samples: Count = 400
+    attribute_leak: Share = 0.6
+    seen_samples: Count = 100
+    unseen_samples: Count = 200
+    softmax_penalty: Positive = 0.02
+    learning_rate: Positive = 1.5e-3
     attribute_scale: Positive = 4.0
 
-    usual_epochs = 20
-    step_range = (800, 2400)
+    usual_epochs = 14
+    step_range = (600, 1800)
 
     def _build(self, X: Tensor, A: Tensor, attribute_outputs: int) -> nn.Module:
         d, k = X.shape[1], A.shape[1]
@@ -49,6 +55,7 @@ class SharedLatent(Neural, Generative):
             self.attribute_encoder_ = mlp(k, self.attribute_encoder_hidden, attribute_outputs)
             self.attribute_decoder_ = mlp(self.latent, self.attribute_decoder_hidden, k)
             self.visual_decoder_ = mlp(self.latent, self.visual_decoder_hidden, d)
+        self.attribute_encoder_[1] = nn.LeakyReLU(self.attribute_leak)
         return self._networks()
 
     def _networks(self) -> nn.Module:

@@ -67,19 +67,25 @@ class Neural(ZeroShotClassifier):
         self.device_ = str(X.device)
         self.history_ = self._run(self._plan(X, y, A), self.n_epochs(len(X)), self._steps_per_epoch(len(X)))
 
-    def _run(self, plan: Plan, epochs: int, steps_per_epoch: int) -> pd.DataFrame:
+    def _run(self, plan: Plan, epochs: int, steps_per_epoch: int, cosine_decay: bool = True) -> pd.DataFrame:
         return train(
             plan,
             epochs,
             steps_per_epoch,
-            cosine_decay=self.cosine_decay,
+            cosine_decay=cosine_decay and self.cosine_decay,
             precision=pick_precision(self.precision, self._device()),
             cuda_graphs=self.cuda_graphs,
-            label=f"{type(self).__name__}, {self._stage}" if self.verbose else None,
+            label=f"{type(self).__name__}, {self._stage}",
+            verbose=self.verbose,
         )
 
     def _steps_per_epoch(self, n_samples: int) -> int:
         return math.ceil(n_samples / self.batch_size)
+
+    def _usual_steps_per_epoch(self, n_samples: int) -> int:
+        """Return the steps of an epoch, stretched or shrunk as ``epochs="auto"`` does with their number."""
+        steps = self._steps_per_epoch(n_samples)
+        return steps if self.epochs != "auto" else math.ceil(self.n_epochs(n_samples) * steps / self.usual_epochs)
 
     def _batch(self, X: Tensor, y: Tensor, batches: int = 1) -> tuple[Tensor, Tensor]:
         rows = torch.randint(len(X), (batches * self.batch_size,), device=X.device)

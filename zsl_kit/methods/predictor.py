@@ -11,8 +11,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from torch import Tensor
 
-from zsl_kit.analysis.scores import best_of, harmonic_mean, mean_class_accuracy, score_matrix
+from zsl_kit.analysis.scores import Scores, best_of, harmonic_mean, mean_class_accuracy, score_matrix
 from zsl_kit.data.checks import as_features, as_labels, in_column_order, positions
+from zsl_kit.data.dataset import Dataset
 from zsl_kit.errors import InputError
 from zsl_kit.methods.calibration import best_penalty, best_temperature
 from zsl_kit.methods.settings import Configurable
@@ -71,8 +72,8 @@ class Predictor(ClassifierMixin, Configurable):
         accuracies = [mean_class_accuracy(true[rows], predicted[rows]) for rows in groups]
         return float(harmonic_mean(accuracies[0], accuracies[-1])) / 100
 
-    def protocol(self, X_test: Any) -> str:
-        """Say what the model saw of these test samples while it was fitted, to label its scores."""
+    def protocol(self, data: Dataset) -> str:
+        """Say what the model saw of the test samples while it was fitted, to label its scores."""
         return "inductive"
 
     def save(self, path: str | Path) -> None:
@@ -88,7 +89,8 @@ class Predictor(ClassifierMixin, Configurable):
         self.classes_ = np.array(task.attributes.index.tolist())
         self.seen_ = task.seen
         self.n_features_in_ = task.features.shape[1]
-        self.penalty_, self.temperature_, self.validation_ = 0.0, 1.0, None
+        self.penalty_, self.temperature_ = 0.0, 1.0
+        self.validation_: Scores | None = None
         if task.feature_names is not None:
             self.feature_names_in_ = task.feature_names
 
@@ -97,7 +99,10 @@ class Predictor(ClassifierMixin, Configurable):
         scores = self.raw_scores(fold.X)
         self.penalty_ = best_penalty(scores, fold.y, self.seen_)
         self.temperature_ = best_temperature(scores - self.penalty_ * self.seen_, fold.y)
-        self.validation_ = score_matrix(scores, fold.y, self.seen_, self.penalty_, "held-out seen classes")
+        self.validation_ = self._validate(fold)
+
+    def _validate(self, fold: Task) -> Scores:
+        return score_matrix(self.raw_scores(fold.X), fold.y, self.seen_, self.penalty_, "held-out seen classes")
 
     def _copy_calibration(self, other: "Predictor") -> None:
         self.penalty_, self.temperature_ = other.penalty_, other.temperature_
@@ -106,7 +111,7 @@ class Predictor(ClassifierMixin, Configurable):
     def _become(self, fitted: Self) -> Self:
         """Take over a fitted copy's state at once, so that a failed or interrupted fit changes nothing."""
         kept = {name: value for name, value in vars(self).items() if not name.endswith("_")}
-        self.__dict__ = vars(fitted) | kept
+        self.__dict__ = kept | {name: value for name, value in vars(fitted).items() if name.endswith("_")}
         return self
 
     def _require_fit(self) -> None:

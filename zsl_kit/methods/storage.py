@@ -20,13 +20,15 @@ from torch import Tensor, nn
 import zsl_kit
 from zsl_kit.methods import CLASSES
 from zsl_kit.analysis.scores import Scores
+from zsl_kit.analysis.pseudo_labels import Round
+from zsl_kit.methods.gaussian import KernelRidge
 from zsl_kit.errors import InputError
 from zsl_kit.methods.predictor import Predictor
 from zsl_kit.methods.preprocessing import AttributeScaler, FeatureScaler
 from zsl_kit.nn.networks import Linear
 
 FORMAT_VERSION = 1
-RECORDS = {cls.__name__: cls for cls in (AttributeScaler, FeatureScaler, Scores)}
+RECORDS = {cls.__name__: cls for cls in (AttributeScaler, FeatureScaler, KernelRidge, Round, Scores)}
 LAYERS: dict[type, tuple[str, ...]] = {
     nn.ReLU: (),
     nn.Sigmoid: (),

@@ -25,7 +25,7 @@ class SynC(Tuned):
     penalty: Positive | Auto = "auto"
     bandwidth: Positive | Auto = "auto"
 
-    grid: ClassVar = {"penalty": (0.01, 0.1, 1, 3, 10), "bandwidth": (0.1, 0.2, 0.5, 1, 2, 5)}
+    grid: ClassVar = {"penalty": (0.01, 0.1, 1, 3, 10), "bandwidth": (0.2, 0.5, 1, 2, 5, 10)}
 
     def _solver(self, X: Tensor, y: Tensor, A: Tensor) -> Solve:
         values, axes = spectrum(X)

@@ -37,8 +37,7 @@ class Task:
         if not np.ptp(features, axis=0).any():
             raise InputError("Every row of X is the same, so there is nothing to learn. Check the features.")
         warn_of_twins(table)
-        signature = np.einsum("ij,j->i", features.view(np.uint32), _odd(features.shape[1]))
-        rows = np.lexsort((signature, codes))
+        rows = np.lexsort((row_signatures(features), codes))
         named = isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string"
         return cls(features, rows, codes[rows], table, np.array(X.columns.tolist()) if named else None)
 
@@ -69,8 +68,10 @@ class Task:
         raise InputError(f"Too few samples to calibrate: no class can spare one for validation. {remedy}")
 
 
-def _odd(n: int) -> np.ndarray:
-    return np.random.default_rng(0).integers(2**63, size=n, dtype=np.uint64) * np.uint64(2) + np.uint64(1)
+def row_signatures(features: np.ndarray) -> np.ndarray:
+    """Return a 64-bit hash of each float32 row."""
+    odd = np.cumprod(np.full(features.shape[1], 0x9E3779B97F4A7C15, np.uint64))
+    return np.einsum("ij,j->i", features.view(np.uint32), odd).view(np.int64)
 
 
 def warn_of_twins(attributes: pd.DataFrame) -> None:

@@ -8,6 +8,7 @@ a CUDA graph, and replays that without Python. So a step must do the same work e
 
 import math
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 import pandas as pd
@@ -21,6 +22,8 @@ from zsl_kit.nn.networks import tuned
 Terms = dict[str, Tensor]
 WARM_UP_STEPS = 3
 BLOW_UP = 1e6
+# Whoever wants to follow along puts a function here. It gets the label and the history after every epoch.
+watcher: ContextVar[Callable[[str, pd.DataFrame], None] | None] = ContextVar("watcher", default=None)
 
 
 @dataclass
@@ -84,9 +87,10 @@ def train(
     cosine_decay: bool = True,
     precision: str = "float32",
     cuda_graphs: bool = True,
-    label: str | None = None,
+    label: str = "training",
+    verbose: bool = False,
 ) -> pd.DataFrame:
-    """Run the plan, and return each term's mean in each epoch. A ``label`` turns the progress bar on."""
+    """Run the plan, and return each term's mean in each epoch. ``verbose`` shows a progress bar."""
     rates = [group["lr"] for optimiser in plan.optimisers for group in optimiser.param_groups]
     peaks = [rate.item() for rate in rates]
     names: list[str] = []
@@ -105,7 +109,7 @@ def train(
 
     run = graphed(step) if cuda_graphs and totals.is_cuda else step
     n_steps, history = epochs * steps_per_epoch, []
-    bar = tqdm(range(n_steps), label, disable=not label, leave=False, delay=1, mininterval=0.5, unit="step")
+    bar = tqdm(range(n_steps), label, disable=not verbose, leave=False, delay=1, mininterval=0.5, unit="step")
     with tuned(plan.networks, precision), torch.enable_grad(), bar:
         for i in bar:
             if cosine_decay:
@@ -117,9 +121,15 @@ def train(
                 totals.zero_()
                 _check(history[-1], limit, len(history))
                 plan.after_epoch(history[-1])
+                if watch := watcher.get():
+                    watch(label, _table(history))
     for rate, peak in zip(rates, peaks, strict=True):
         rate.fill_(peak)
-    return pd.DataFrame(history, pd.RangeIndex(1, epochs + 1, name="epoch"))
+    return _table(history)
+
+
+def _table(history: list[dict[str, float]]) -> pd.DataFrame:
+    return pd.DataFrame(history, pd.RangeIndex(1, len(history) + 1, name="epoch"))
 
 
 def _check(means: dict[str, float], limit: float, epoch: int) -> None:

@@ -10,14 +10,16 @@ CHUNK = 2**20  # logits at a time, so that they stay in the CPU's cache
 
 
 @torch.no_grad()
-def fit_softmax(X: Tensor, y: Tensor, n_classes: int, penalty: float, *, balanced: bool = True) -> Linear:
+def fit_softmax(X: Tensor, y: Tensor, n_classes: int, penalty: float, *, balanced: bool = True, weights: Tensor | None = None) -> Linear:
     r"""Minimise :math:`\sum_i v_i \, CE(W z_i + b, y_i) + \frac{w}{2} \|W\|^2` by L-BFGS.
 
     The inputs :math:`z` are ``X`` centred and scaled to a root-mean-square norm of 10, so that one
-    ``penalty`` :math:`w` suits any space. The weights :math:`v` sum to 1, and are equal for all classes if
-    ``balanced`` and else for all samples. The layer that is returned takes ``X`` as it is.
+    ``penalty`` :math:`w` suits any space. The :math:`v` follow ``weights`` (default: equal), scaled to sum to
+    1 and, if ``balanced``, to the same in every class. The layer that is returned takes ``X`` as it is.
     """
-    v = 1 / torch.bincount(y, minlength=n_classes)[y] if balanced else torch.ones_like(y, dtype=X.dtype)
+    v = torch.ones_like(y, dtype=X.dtype) if weights is None else weights
+    if balanced:  # summed on the CPU, where the order of the additions is fixed
+        v = v / torch.bincount(y.cpu(), v.cpu()).to(v.device)[y]
     v = v / v.sum()
     centre = X.mean(0)
     Z = X - centre
@@ -29,13 +31,13 @@ def fit_softmax(X: Tensor, y: Tensor, n_classes: int, penalty: float, *, balance
 
     def objective() -> Tensor:
         loss, d_W, d_b = penalty / 2 * W.square().sum(), penalty * W, torch.zeros_like(b)
-        for z, labels, weights in zip(Z.split(rows), y.split(rows), v.split(rows), strict=True):
+        for z, labels, shares in zip(Z.split(rows), y.split(rows), v.split(rows), strict=True):
             true = torch.arange(len(z), device=z.device), labels
             log_p = torch.addmm(stretch * b, z, W.T).log_softmax(1)
-            loss -= weights @ log_p[true]
+            loss -= shares @ log_p[true]
             error = log_p.exp_()
             error[true] -= 1
-            error *= weights[:, None]
+            error *= shares[:, None]
             d_W.addmm_(error.T, z)
             d_b += error.sum(0)
         W.grad, b.grad = d_W, stretch * d_b

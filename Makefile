@@ -1,0 +1,32 @@
+PYTHON ?= python3
+CONSTRAINTS ?= constraints.txt
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test test-full lint benchmark figures
+
+demo: $(READY)
+	$(BIN)/zsl-kit run --dataset hangul
+
+test: lint
+	$(BIN)/pytest
+
+test-full: lint
+	$(BIN)/pytest -m ""
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(READY)
+	$(BIN)/python -m benchmarks.step
+
+figures: $(READY)
+	$(BIN)/python -m scripts.make_figures
+
+$(READY): pyproject.toml $(CONSTRAINTS)
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install $(addprefix -c ,$(CONSTRAINTS)) -e ".[dev]"
+	touch $@

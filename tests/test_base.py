@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+import sklearn
+import torch
+from conftest import fit, make_toy, small
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.model_selection import GridSearchCV
+
+import zsl_kit as zk
+from zsl_kit.methods.preprocessing import FeatureScaler
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_grid_search(toy, routing):
+    grid = {"feature_penalty": [1.0, 1e9], "attribute_penalty": [0.1, 1e9]}
+    with sklearn.config_context(enable_metadata_routing=routing):
+        search = GridSearchCV(zk.ESZSL(), grid, cv=zk.HeldOutClasses(), error_score="raise")
+        search.fit(toy.train.X, toy.train.y, attributes=toy.attributes)
+    assert search.best_params_["attribute_penalty"] == 0.1
+    assert 0.5 < search.best_score_ <= 1
+
+
+def test_calibration_lifts_h_on_hangul(hangul):
+    scores = zk.evaluate(fit(zk.Gaussian(), hangul), hangul)
+    assert scores.h > scores.h_uncalibrated + 5
+    plain = fit(zk.Gaussian(calibrate=False), hangul)
+    assert (plain.penalty_, plain.validation_) == (0, None)
+    assert zk.evaluate(plain, hangul).h == scores.h_uncalibrated
+
+
+def test_identical_attributes_are_named(toy):
+    table = toy.attributes.copy()
+    table.loc["c24"] = table.loc["c22"]
+    with pytest.warns(UserWarning, match="identical attributes.*'c22', 'c24'"):
+        small("gaussian").fit(toy.train.X, toy.train.y, table)
+
+
+def test_a_failed_fit_keeps_the_last_model(toy):
+    model = fit(small("cvae", epochs=2), toy)
+    before = model.predict_proba(toy.test.X)
+    with pytest.raises(zk.DivergenceError):
+        fit(model.set_params(learning_rate=1e4), make_toy(width=50))
+    np.testing.assert_array_equal(model.predict_proba(toy.test.X), before)
+
+
+def test_no_seed_is_a_fresh_seed_that_is_recorded(toy):
+    first, second = (fit(small("gaussian", random_state=None), toy) for _ in range(2))
+    assert first.seed_ != second.seed_
+    assert fit(small("gaussian", random_state=first.seed_), toy).penalty_ == first.penalty_
+
+
+@pytest.mark.parametrize("shape", [{"width": 2, "traits": 2, "noise": 0.02}, {"width": 3000, "per_class": 3}])
+def test_narrow_and_wide_features(shape):
+    data = make_toy(**shape)
+    assert zk.evaluate(fit(zk.RidgeToFeatures(), data), data).t1 > 80
+
+
+@given(st.integers(0, 999), st.sampled_from([5, 40]), st.sampled_from(["whiten", "minmax", None]))
+def test_preprocessing_can_be_undone(seed, width, kind):
+    X = torch.randn(90, width, generator=torch.Generator().manual_seed(seed))
+    X = 50 * X / X.abs().sum(1, keepdim=True)  # rows of one size, since only a typical size is kept
+    scaler = FeatureScaler.fit(X, torch.arange(90) % 3, kind, width)
+    torch.testing.assert_close(scaler.undo(scaler(X)), X, atol=2e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("per_class", [16, 1 + 1])
+def test_whitening_follows_its_recipe(per_class):
+    data = make_toy(per_class=per_class, width=60)
+    X, y = data.train.X.astype(float), np.unique(data.train.y, return_inverse=True)[1]
+    Z = np.sign(X) * np.sqrt(np.abs(X))
+    Z /= np.linalg.norm(Z, axis=1, keepdims=True)
+    Z -= Z.mean(0)
+    residuals = Z - np.array([Z[y == c].mean(0) for c in y])
+    values, axes = np.linalg.eigh(residuals.T @ residuals / len(Z))
+    u, s, _ = np.linalg.svd(Z @ axes / np.sqrt(values + values.mean()), full_matrices=False)
+    features = torch.tensor(data.train.X)
+    ours = FeatureScaler.fit(features, torch.tensor(y), "whiten", 4)(features)
+    np.testing.assert_allclose(np.abs(ours.numpy()), np.abs(u * s)[:, :4], atol=5e-3)

@@ -1,0 +1,99 @@
+"""Each closed form against its normal equations or another library."""
+
+import numpy as np
+import pytest
+from conftest import fit, make_toy, small
+from scipy.linalg import solve_sylvester
+from scipy.special import expit, softmax
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import Ridge
+
+import zsl_kit as zk
+from zsl_kit.methods import eszsl
+
+DATA = make_toy(width=12)
+RAW = {"preprocess": None, "calibrate": False}
+X, EVERY = DATA.train.X.astype(float), DATA.attributes.to_numpy()
+A, S = EVERY[:20], DATA.attributes.loc[DATA.train.y].to_numpy()
+Y = (DATA.train.y[:, None] == DATA.seen_classes).astype(float)
+
+
+def same(got, expected):
+    np.testing.assert_allclose(got, expected, atol=2e-4 * np.abs(expected).max())
+
+
+def test_ridge():
+    same(fit(zk.RidgeToAttributes(penalty=30, **RAW), DATA).transform(X), Ridge(30).fit(X, S).predict(X))
+    same(fit(zk.RidgeToFeatures(penalty=30, **RAW), DATA).prototypes(), Ridge(30).fit(S, X).predict(EVERY))
+
+
+def test_eszsl():
+    V = fit(zk.ESZSL(feature_penalty=30, attribute_penalty=2, **RAW), DATA).weights_.numpy()
+    same((X.T @ X + 30 * np.eye(12)) @ V @ (A.T @ A + 2 * np.eye(6)), X.T @ Y @ A)
+
+
+def test_sae():
+    W = solve_sylvester(S.T @ S, 0.3 * X.T @ X, 1.3 * S.T @ X)
+    same(fit(zk.SAE(penalty=0.3, **RAW), DATA).prototypes(), EVERY @ W)
+    same(fit(zk.SAE(penalty=0.3, space="attributes", **RAW), DATA).transform(X), X @ W.T)
+
+
+def test_cca():
+    model = fit(zk.CCA(feature_penalty=30, attribute_penalty=2, **RAW), DATA)
+    U, V, Xc, Sc = model.feature_axes_.numpy(), model.attribute_axes_.numpy(), X - X.mean(0), S - S.mean(0)
+    same(U.T @ (Xc.T @ Xc + 30 * np.eye(12)) @ U, np.eye(6))
+    same(V.T @ (Sc.T @ Sc + 2 * np.eye(6)) @ V, np.eye(6))
+    same(Xc.T @ Sc @ V, (Xc.T @ Xc + 30 * np.eye(12)) @ U * model.correlations_.numpy())
+
+
+def test_sync():
+    shares = softmax(-((EVERY[:, None] - A) ** 2).sum(2) / 0.4, axis=1)
+    phantoms = np.linalg.solve(shares[:20], Ridge(30, fit_intercept=False).fit(X, Y).coef_)
+    same(fit(zk.SynC(penalty=30, bandwidth=0.4, **RAW), DATA).prototypes(), shares @ phantoms)
+
+
+def test_gaussian():
+    model, means = fit(zk.Gaussian(ridge=0.1, bandwidth=3, **RAW), DATA), Y.T @ X / 16
+    reference = KernelRidge(alpha=0.1, kernel="rbf", gamma=1 / (3 * A.var(0).sum())).fit(A, means - means.mean(0))
+    same(model.prototypes(), reference.predict(EVERY) + means.mean(0))
+    within = np.cov((X - Y @ means).T, bias=True)
+    np.testing.assert_allclose(np.cov(model.sample("c24", 20_000).T), within, atol=0.05 * within.max())
+
+
+@pytest.mark.parametrize("name", ["dap", "iap"])
+def test_the_attribute_rule_is_lamperts_product(name):
+    import torch
+
+    model, bits = fit(small(name), DATA), EVERY > A.mean(0)
+    features = model.scaler_(torch.tensor(DATA.test.X))
+    with torch.no_grad():
+        if name == "dap":
+            p = expit(model.layer_(features).double().numpy())
+        else:
+            p = (softmax(model.seen_softmax_(features).double().numpy(), axis=1) @ bits[:20]).clip(1e-3, 1 - 1e-3)
+    prior = bits[:20].mean(0)
+    expected = np.log(np.where(bits, p[:, None] / prior, (1 - p[:, None]) / (1 - prior))).sum(2)
+    scores = model.raw_scores(DATA.test.X)
+    same(scores - scores[:, :1], expected - expected[:, :1])
+
+
+def test_conse_with_one_neighbour_lands_on_a_seen_class():
+    model = fit(zk.ConSE(top=1, softmax_penalty=1e-3, **RAW), DATA)
+    assert np.isclose(model.transform(X), S, atol=1e-6).all(axis=1).mean() > 0.9
+
+
+def test_the_grid_shares_one_decomposition_and_needs_no_calibration(monkeypatch):
+    calls, spectrum = [], eszsl.spectrum
+    monkeypatch.setattr(eszsl, "spectrum", lambda M: calls.append(M.shape) or spectrum(M))
+    model = fit(zk.ESZSL(calibrate=False, attribute_penalty=2), DATA)
+    assert len(calls) == 4  # features and attributes, for the rehearsal and for the final fit
+    assert (model.penalty_, model.chosen_["attribute_penalty"]) == (0, 2)
+    again = fit(zk.ESZSL(calibrate=False, **model.chosen_), DATA)
+    np.testing.assert_array_equal(again.raw_scores(X), model.raw_scores(X))
+
+
+@pytest.mark.parametrize(("name", "expected"), [("CUB2010", (47.6, 26.9)), ("FLO", (53.8, 21.1))])
+def test_eszsl_matches_the_public_code(real_data, name, expected):
+    data = zk.load_dataset(real_data / name)
+    scores = zk.evaluate(fit(zk.ESZSL(feature_penalty=1000, attribute_penalty=1, **RAW), data), data)
+    assert (scores.t1, scores.h) == pytest.approx(expected, abs=0.3)

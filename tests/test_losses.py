@@ -1,0 +1,151 @@
+"""Each loss against a loop-by-loop transcription of its formula."""
+
+import math
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
+from torch import nn
+
+from zsl_kit.nn import losses
+from zsl_kit.nn.critic import Critic
+from zsl_kit.nn.networks import mlp, one_hot, tuned
+from zsl_kit.nn.softmax import fit_softmax
+
+seeds = st.integers(0, 10_000)
+
+
+def normal(seed, *shapes):
+    generator = torch.Generator().manual_seed(seed)
+    return [torch.randn(shape, generator=generator) for shape in shapes]
+
+
+def close(tensor, values):
+    values = list(values)
+    assert tensor.item() == pytest.approx(sum(values) / len(values), rel=1e-4, abs=1e-5)
+
+
+def rows(*tensors):
+    return zip(*(tensor.tolist() for tensor in tensors), strict=True)
+
+
+def cells(*tensors):
+    return (list(zip(*row, strict=True)) for row in rows(*tensors))
+
+
+@given(seeds)
+def test_reconstruction(seed):
+    output, target = normal(seed, (5, 4), (5, 4))
+    target = target.sigmoid()
+    formulas = {
+        "squared": lambda o, t: (o - t) ** 2 / 2,
+        "l1": lambda o, t: abs(o - t),
+        "bce": lambda o, t: -t * math.log(1 / (1 + math.exp(-o))) - (1 - t) * math.log(1 - 1 / (1 + math.exp(-o))),
+    }
+    for kind, formula in formulas.items():
+        expected = (sum(formula(*cell) for cell in row) for row in cells(output, target))
+        close(losses.reconstruction(output, target, kind), expected)
+
+
+@given(seeds)
+def test_gaussian_distances(seed):
+    m, v, m2, v2 = normal(seed, *[(5, 4)] * 4)
+    close(losses.gaussian_kl(m, v), (sum(a**2 + math.exp(b) - b - 1 for a, b in row) / 2 for row in cells(m, v)))
+    expected = (
+        math.sqrt(sum((a - c) ** 2 + (math.exp(b / 2) - math.exp(d / 2)) ** 2 for a, b, c, d in row))
+        for row in cells(m, v, m2, v2)
+    )
+    close(losses.gaussian_wasserstein(m, v, m2, v2), expected)
+
+
+@given(seeds)
+def test_centre_calibration(seed):
+    (mean, centres), y = normal(seed, (5, 4), (3, 4)), torch.tensor([0, 1, 2, 2, 0])
+    C = centres.tolist()
+    expected = (
+        sum(max(0, 0.3 + math.dist(m, C[true]) - math.dist(m, C[c])) for c in range(3) if c != true)
+        for m, true in rows(mean, y)
+    )
+    close(losses.centre_calibration(mean, centres, one_hot(y, 3), 0.3), expected)
+    assert losses.centre_calibration(centres[y], centres, one_hot(y, 3), 1e-3) == 0
+
+
+@given(seeds)
+def test_ranking(seed):
+    (scores,), y = normal(seed, (5, 6)), torch.tensor([0, 1, 5, 2, 0])
+    found = [[v for c in range(6) if c != t and (v := 1 + s[c] - s[t]) > 0] for s, t in rows(scores, y)]
+    formulas = {
+        "sum": sum,
+        "max": lambda v: max(v, default=0),
+        "weighted": lambda v: sum(1 / k for k in range(1, len(v) + 1)) / len(v) * sum(v) if v else 0,
+    }
+    for kind, formula in formulas.items():
+        close(losses.ranking(scores, one_hot(y, 6), kind), map(formula, found))
+
+
+@given(seeds, st.floats(0.05, 1))
+def test_generalized_cross_entropy(seed, q):
+    (logits,), y = normal(seed, (5, 3)), torch.tensor([0, 1, 2, 2, 0])
+    p = [math.exp(row[true]) / sum(map(math.exp, row)) for row, true in rows(logits, y)]
+    close(losses.generalized_cross_entropy(logits, y, q), ((1 - each**q) / q for each in p))
+    for tiny in (0, 1e-8):
+        close(losses.generalized_cross_entropy(logits, y, tiny), (-math.log(each) for each in p))
+    extreme = (1e4 * logits).requires_grad_()
+    losses.generalized_cross_entropy(extreme, y, q).backward()
+    assert extreme.grad.isfinite().all()
+
+
+@given(seeds, st.floats(0, 20))
+def test_the_critics_gradients_equal_a_double_backward(seed, weight):
+    torch.manual_seed(seed)
+    critic = Critic(7, 3, 16)
+    real, fake, a, share = normal(seed, (6, 7), (6, 7), (6, 3), (6, 1))
+    share = share.sigmoid()
+
+    def D(x):
+        h = x @ critic.W.weight.T + a @ critic.V.weight.T + critic.V.bias
+        return torch.where(h > 0, h, 0.2 * h) @ critic.w
+
+    blend = ((1 - share) * real + share * fake).requires_grad_()
+    (gradient,) = torch.autograd.grad(D(blend).sum(), blend, create_graph=True)
+    distance, penalty = D(real).mean() - D(fake).mean(), ((gradient.norm(dim=1) - 1) ** 2).mean()
+    expected = torch.autograd.grad(weight * penalty - distance, list(critic.parameters()))
+    with tuned(critic, "float32"):
+        for _ in range(2):  # the second call must replace the gradients, not add to them
+            logged = critic.set_gradients(real, fake, a, share, torch.tensor(weight))
+        torch.testing.assert_close([p.grad for p in critic.parameters()], list(expected), atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(logged, (distance, penalty))
+        torch.testing.assert_close(critic(real, a), D(real))
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-5), ("bfloat16", 0.03)])
+def test_tuned_layers_give_autograds_gradients(precision, tolerance):
+    torch.manual_seed(0)
+    network, (x, z) = mlp(6, 9, 4, "sigmoid"), normal(0, (5, 6), (5, 4))
+
+    def gradients():
+        network.zero_grad()
+        loss = network(x.requires_grad_()).square().sum() + network(2 * x).sum()
+        x.grad = None
+        (loss + network[2].transposed(z).square().sum()).backward()
+        return [x.grad, *(p.grad.clone() for p in network.parameters())]
+
+    expected = gradients()
+    with tuned(network, precision):
+        gradients()
+        for got, wanted in zip(gradients(), expected, strict=True):
+            assert got.dtype == torch.float32
+            assert (got - wanted).norm() < tolerance * wanted.norm()
+
+
+@pytest.mark.parametrize("balanced", [True, False])
+def test_the_softmax_agrees_with_scikit_learn(balanced):
+    y = torch.tensor([0] * 40 + [1] * 10 + [2] * 25)
+    X = 3 * normal(0, (75, 5))[0] + 2 * nn.functional.one_hot(y, 5) + 7
+    Z = X - X.mean(0)
+    Z = Z * 10 / Z.square().sum(1).mean().sqrt()
+    reference = LogisticRegression(C=1 / (0.5 * 75), class_weight="balanced" if balanced else None, tol=1e-9)
+    expected = torch.tensor(reference.fit(Z, y).predict_proba(Z), dtype=torch.float32)
+    torch.testing.assert_close(fit_softmax(X, y, 3, 0.5, balanced=balanced)(X).softmax(1), expected, atol=0.01, rtol=0)

@@ -1,0 +1,188 @@
+"""The command and the experiment notebook, as users call them."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import nbformat
+import numpy as np
+import pytest
+from conftest import fit
+
+import zsl_kit as zk
+from zsl_kit.batch.notebook import NOTEBOOKS
+from zsl_kit.batch.record import recorded
+from zsl_kit.batch.values import assignments
+from zsl_kit.methods.build import build_model
+
+COMMAND = [sys.executable, "-c", "from zsl_kit.cli import app; app()"]
+OWN = """
+import os, pathlib, zsl_kit as zk
+
+class Broken(zk.ESZSL):
+    def _finish(self, X, y):
+        raise RuntimeError("my own slip")
+
+class Dying(zk.ESZSL):
+    def _finish(self, X, y):
+        os._exit(1)
+
+class Endless(zk.CVAE):
+    epochs: int = 100_000
+
+    def _batch(self, *args):
+        pathlib.Path("started").write_text(str(os.getpid()))
+        return super()._batch(*args)
+"""
+
+
+def command(*arguments, cwd):
+    return subprocess.run([*COMMAND, *arguments], cwd=cwd, capture_output=True, text=True, timeout=300)
+
+
+def wait_for(path):
+    deadline = time.monotonic() + 120
+    while not path.exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    settings = ["--set", "epochs=1", "--set", "learning_rate=3e-3", "--set", "hidden=64"]
+    done = command("run", "--method", "dgdi", "--seed", "2", *settings, "--out", "runs/first", cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return folder / "runs/first"
+
+
+def test_a_run_equals_the_same_fit_in_python(first, hangul):
+    assert {path.name for path in first.iterdir()} == {"experiment.ipynb", "report.html", "model.safetensors", "result.json"}
+    result = json.loads((first / "result.json").read_text())
+    model = fit(zk.DGDI(epochs=1, learning_rate=3e-3, hidden=64, random_state=2), hangul)
+    assert result["scores"] == zk.evaluate(model, hangul).to_dict()
+    assert result["scores"] == zk.evaluate(zk.load_model(first / "model.safetensors"), hangul).to_dict()
+    assert result["validation"] == model.validation_.to_dict()
+    assert (result["seed"], result["settings"], result["fingerprint"]) == (2, model.get_params(), hangul.fingerprint)
+    assert (result["device"], result["versions"]["numpy"]) == (model.device_, np.__version__)
+    assert result["fit_seconds"] > 0
+
+
+def test_the_report_draws_offline(first, page):
+    outside = []
+    page.on("request", lambda request: request.url.startswith("http") and outside.append(request.url))
+    page.goto((first / "report.html").as_uri())
+    page.wait_for_function("document.querySelectorAll('.js-plotly-plot .main-svg .infolayer').length == 6")
+    assert "chance" in page.inner_text("table")
+    assert outside == []
+    assert (first / "experiment.ipynb").stat().st_size < 1_000_000
+
+
+def test_an_earlier_run_is_never_overwritten(first):
+    before = {path: path.read_bytes() for path in first.iterdir()}
+    done = command("run", "--out", ".", cwd=first)
+    assert done.returncode == 1
+    assert "earlier run" in done.stderr
+    assert before == {path: path.read_bytes() for path in first.iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--method", "dgid"], "Did you mean 'dgdi'"),
+        (["--set", "epochs"], "NAME=VALUE"),
+        (["--method", "cvae", "--set", "learning_rate=1e3"], "diverged"),
+    ],
+)
+def test_bad_input_is_one_message_and_leaves_nothing(arguments, message, tmp_path):
+    done = command("run", *arguments, "--out", "out", cwd=tmp_path)
+    assert done.returncode == 1
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("method", "message"), [("own:Broken", "my own slip"), ("own:Dying", "ran out of memory")])
+def test_a_failure_keeps_its_notebook(method, message, tmp_path):
+    (tmp_path / "own.py").write_text(OWN)
+    done = command("run", "--method", method, "--out", "out", cwd=tmp_path)
+    assert done.returncode == 1
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["failed.ipynb"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+def test_ctrl_c_stops_the_command_and_its_kernel(tmp_path):
+    (tmp_path / "own.py").write_text(OWN)
+    arguments = [*COMMAND, "run", "--method", "own:Endless", "--out", "out"]
+    with subprocess.Popen(arguments, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        wait_for(tmp_path / "started")
+        process.send_signal(signal.SIGINT)
+        _, errors = process.communicate(timeout=60)  # the kernel holds this pipe open for as long as it lives
+    assert process.returncode != 0
+    assert "Traceback" not in errors
+    assert not (tmp_path / "out/experiment.ipynb").exists()
+
+
+def test_interrupting_a_notebook_leaves_the_kernel_usable(tmp_path):
+    from jupyter_client.manager import start_new_kernel
+
+    (tmp_path / "own.py").write_text(OWN)
+    manager, client = start_new_kernel(cwd=tmp_path)
+    try:
+        client.execute(
+            "import own, torch, zsl_kit as zk; data = zk.load_dataset(); state = torch.get_rng_state();"
+            "model = own.Endless(); zk.fit_on(model, data)"
+        )
+        wait_for(tmp_path / "started")
+        manager.interrupt_kernel()
+        assert client.get_shell_msg(timeout=60)["content"]["ename"] == "KeyboardInterrupt"
+        after = (
+            "assert not hasattr(model, 'classes_') and torch.equal(state, torch.get_rng_state());"
+            "assert torch.is_grad_enabled(); zk.fit_on(model.set_params(epochs=1, calibrate=False), data)"
+        )
+        time.sleep(1)  # a kernel drops the requests that arrive just after an error
+        assert client.execute_interactive(after, timeout=120)["content"]["status"] == "ok"
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
+
+
+def test_bare_papermill_with_text_parameters_writes_no_files(tmp_path):
+    parameters = ["-p", "method", "gaussian", "-p", "transductive", "clustering", "-p", "settings", "{ridge: 1e-1, rounds: 2}"]
+    arguments = [sys.executable, "-m", "papermill", NOTEBOOKS / "experiment.ipynb", "out.ipynb", *parameters]
+    subprocess.run(arguments, cwd=tmp_path, check=True, capture_output=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["out.ipynb"]
+    result = recorded(nbformat.read(tmp_path / "out.ipynb", 4))
+    assert (result["settings"]["ridge"], result["settings"]["rounds"]) == (0.1, 2)
+    assert result["protocol"] == "transductive, mixed pool, which was the test set"
+    assert result["inductive_scores"] != result["scores"]
+    assert "before the pool" in (tmp_path / "out.ipynb").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"settings": assignments(["epoch=5"])}, "Did you mean 'epochs'"),
+        ({"settings": assignments(["epochs=five"])}, "epochs must be a whole number"),
+        ({"settings": assignments(["device=cuda:99"])}, "device='cpu'"),
+        ({"settings": {"random_state": 1}}, "options seed"),
+        ({"preset": "CUBS"}, "Did you mean 'CUB'"),
+        ({"method": "eszsl", "preset": "CUB"}, "no presets"),
+        ({"method": "nowhere:Thing"}, "Could not load"),
+        ({"transductive": "self_training"}, "wraps an IBVAE"),
+        ({"pool": "unseen"}, "without a transductive"),
+    ],
+)
+def test_options_are_checked_before_any_work(arguments, message):
+    with pytest.raises(zk.InputError, match=message):
+        build_model(**{"method": "dgdi"} | arguments)
+
+
+def test_importing_the_package_and_the_command_loads_nothing_heavy():
+    code = "import sys, zsl_kit.cli; sys.exit(bool({'torch', 'numpy', 'pandas', 'papermill'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,71 @@
+import os
+
+import numpy as np
+import pytest
+import torch
+from conftest import fit, small
+from safetensors import safe_open
+from safetensors.torch import save_file
+
+import zsl_kit as zk
+
+
+class Homemade(zk.ZeroShotClassifier):
+    width: int = 5
+
+    def _fit(self, X, y, A):
+        layers = torch.nn.Linear(X.shape[1], self.width), torch.nn.Tanh(), torch.nn.Linear(self.width, A.shape[1])
+        self.network_ = torch.nn.Sequential(*layers)
+
+    def _embed(self, X):
+        return self.network_(X)
+
+
+@pytest.fixture
+def saved(toy, tmp_path):
+    fit(small("gaussian"), toy).save(tmp_path / "model.safetensors")
+    return tmp_path / "model.safetensors"
+
+
+def test_a_method_of_ones_own_needs_its_class(toy, tmp_path):
+    model = fit(Homemade(width=7), toy)
+    model.save(tmp_path / "new/own.safetensors")
+    with pytest.raises(zk.InputError, match="test_storage:Homemade.*cls="):
+        zk.load_model(tmp_path / "new/own.safetensors")
+    loaded = zk.load_model(tmp_path / "new/own.safetensors", cls=Homemade)
+    np.testing.assert_array_equal(loaded.predict_proba(toy.test.X), model.predict_proba(toy.test.X))
+
+
+@pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.999])
+def test_a_truncated_model(saved, share):
+    saved.write_bytes(saved.read_bytes()[: int(share * saved.stat().st_size)])
+    with pytest.raises(zk.InputError, match="cut short"):
+        zk.load_model(saved)
+
+
+@pytest.mark.parametrize(
+    ("metadata", "message"), [(None, "not a zsl_kit model"), ({"zsl_kit": "9", "format_version": "99"}, "Upgrade")]
+)
+def test_foreign_and_future_files(tmp_path, metadata, message):
+    save_file({"x": torch.zeros(1)}, tmp_path / "other", metadata)
+    with pytest.raises(zk.InputError, match=message):
+        zk.load_model(tmp_path / "other")
+
+
+def test_a_failed_save_keeps_the_old_file(saved, toy, monkeypatch):
+    before = saved.read_bytes()
+
+    def full_disk(*args):
+        raise OSError("No space left")
+
+    monkeypatch.setattr(os, "replace", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        fit(small("eszsl"), toy).save(saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_no_training_samples_are_stored(saved, toy):
+    with safe_open(saved, "np") as file:
+        sizes = {size for key in file.keys() for size in file.get_tensor(key).shape}  # noqa: SIM118
+    assert max(sizes) < len(toy.train) / 4

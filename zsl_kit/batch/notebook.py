@@ -1,0 +1,60 @@
+"""Execute a notebook through papermill, under this very interpreter."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TextIO
+
+from zsl_kit.errors import InputError
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+NOTEBOOKS = _PACKAGE / "notebooks" if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parent / "notebooks"
+
+
+class NotebookFailed(Exception):
+    """A cell raised, or the kernel died. The partial notebook was kept."""
+
+
+def execute(source: Path, target: Path, parameters: dict[str, Any], progress: TextIO | None = None) -> Any:
+    """Run ``source`` into ``target`` and return the executed notebook. Progress bars go to ``progress``."""
+    import nbformat
+    import papermill
+    from jupyter_client.kernelspec import KernelSpec
+    from jupyter_client.manager import AsyncKernelManager
+    from nbclient.exceptions import DeadKernelError
+
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    with TemporaryDirectory() as sockets:
+
+        class OwnKernel(AsyncKernelManager):
+            def __init__(self, **options: Any) -> None:
+                if os.name == "posix":  # kernels that start together would race for ports
+                    options |= {"transport": "ipc", "ip": str(Path(sockets, "kernel"))}
+                super().__init__(**options)
+
+            @property
+            def kernel_spec(self) -> KernelSpec:
+                return KernelSpec(argv=[sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"])
+
+        try:
+            return papermill.execute_notebook(
+                source,
+                target,
+                parameters,
+                kernel_name="python3",
+                kernel_manager_class=OwnKernel,
+                shutdown_kernel="immediate",
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                stderr_file=progress,
+            )
+        except papermill.PapermillExecutionError as error:
+            if error.ename in ("InputError", "DivergenceError"):
+                raise InputError(error.evalue) from None
+            raise NotebookFailed(f"Cell {error.exec_count} raised {error.ename}: {error.evalue}") from None
+        except DeadKernelError:
+            cells = nbformat.read(target, 4).cells
+            count = max(cell.get("execution_count") or 0 for cell in cells)
+            raise NotebookFailed(f"The kernel was stopped, or ran out of memory, in cell {count}.") from None

@@ -1,0 +1,36 @@
+"""Hand numbers from a notebook to whatever runs it."""
+
+import json
+from typing import Any
+
+MIME_TYPE = "application/vnd.zsl-kit.record+json"
+
+
+def as_json(value: Any) -> Any:
+    """Return plain JSON for numbers, arrays, scores and paths. NaN, which JSON lacks, becomes None."""
+
+    def plain(item: Any) -> Any:
+        for method in ("to_dict", "tolist", "__fspath__"):
+            if hasattr(item, method):
+                return getattr(item, method)()
+        return repr(item)
+
+    return json.loads(json.dumps(value, default=plain), parse_constant=lambda _: None)
+
+
+def record(**values: Any) -> None:
+    """Store named values, unseen, in the running notebook's output. Outside a notebook it does nothing.
+
+    ``zsl-kit run`` adds them to ``result.json``.
+    """
+    from IPython import get_ipython
+    from IPython.display import publish_display_data
+
+    if get_ipython() is not None:
+        publish_display_data({MIME_TYPE: as_json(values)})
+
+
+def recorded(notebook: Any) -> dict[str, Any]:
+    """Return everything that an executed notebook recorded. Later values replace earlier ones."""
+    outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
+    return {name: value for out in outputs for name, value in out.get("data", {}).get(MIME_TYPE, {}).items()}

@@ -1,0 +1,45 @@
+"""Turn an executed notebook into one HTML page that opens offline."""
+
+import html
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from zsl_kit.batch.record import MIME_TYPE
+
+PLOTLY = "application/vnd.plotly.v1+json"
+STYLE = """
+body { font: 16px/1.55 system-ui, sans-serif; color: #222; background: #fff; max-width: 940px;
+       margin: 2em auto; padding: 0 1em; }
+h2 { margin-top: 1.6em; } .anchor-link, .prompt { display: none; }
+table { border-collapse: collapse; border: 0; font-size: 14px; margin: 1em 0; }
+th, td { border: 0; border-bottom: 1px solid #ddd; padding: .3em 1.2em .3em 0; text-align: left !important; }
+pre { white-space: pre-wrap; font-size: 14px; }
+"""
+
+
+def write_report(notebook: Any, path: Path, title: str) -> None:
+    """Write the notebook's text and outputs, without its code. plotly's script is included once."""
+    import plotly.io
+    from nbconvert import HTMLExporter
+    from plotly.offline import get_plotlyjs
+
+    notebook = deepcopy(notebook)
+    for cell in notebook.cells:
+        if cell.cell_type != "code":
+            continue
+        cell.outputs = [out for out in cell.outputs if MIME_TYPE not in out.get("data", {}) and not _is_bar(out)]
+        for output in cell.outputs:
+            if chart := output.get("data", {}).get(PLOTLY):
+                page = plotly.io.to_html(
+                    chart, chart.get("config"), include_plotlyjs=False, full_html=False, validate=False
+                )
+                output.data = {"text/html": page}
+    body, _ = HTMLExporter(template_name="basic", exclude_input=True).from_notebook_node(notebook)
+    head = f'<meta charset="utf-8"><title>{html.escape(title)}</title><style>{STYLE}</style>'
+    script = f"<script>{get_plotlyjs()}</script>"
+    path.write_text(f'<!doctype html><html lang="en">{head}{script}<body>{body}</body></html>', "utf-8")
+
+
+def _is_bar(output: Any) -> bool:
+    return output.get("name") == "stderr" and "\r" in output.text and "Warning" not in output.text

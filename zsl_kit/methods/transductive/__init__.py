@@ -1,0 +1,1 @@
+"""Wrappers that also learn from a pool of unlabeled samples."""

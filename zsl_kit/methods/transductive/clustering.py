@@ -1,0 +1,80 @@
+"""Soft k-means on the pool, anchored at the predicted prototypes."""
+
+import torch
+from torch import Tensor
+
+from zsl_kit.analysis.pseudo_labels import Round
+from zsl_kit.methods.base import ZeroShotClassifier
+from zsl_kit.methods.gaussian import Gaussian, KernelRidge
+from zsl_kit.methods.settings import Count, Positive
+from zsl_kit.methods.task import Task
+from zsl_kit.methods.transductive.base import Transductive, labelling
+from zsl_kit.methods.transductive.evidence import left_out_likelihoods, log_likelihoods
+from zsl_kit.nn.losses import squared_distances
+
+
+class Clusters(Gaussian):
+    """Gaussians at given centres, in whitened features: what :class:`AnchoredClustering` predicts with."""
+
+    def _finish(self, X: Tensor, y: Tensor) -> None:
+        self._describe_classes(X, y)
+        self.centres_ = super()._prototypes(self.A_)
+        self.centres_[self.seen_] = self.means_
+        self.counts_ = X.new_ones(len(self.A_))
+        self.counts_[self.seen_] = y.bincount().float()
+
+    def _prototypes(self, A: Tensor) -> Tensor:
+        """Return the centre of each known class, and a prediction for other attributes."""
+        if A is self.A_:
+            return self.centres_
+        gap, nearest = torch.cdist(A, self.A_, p=1).min(1)
+        return torch.where(gap[:, None] < 1e-4, self.centres_[nearest], super()._prototypes(A))
+
+    def _scores(self, X: Tensor) -> Tensor:
+        return log_likelihoods(squared_distances(X, self.centres_), self.counts_)
+
+
+class AnchoredClustering(Transductive):
+    r"""Move each unseen class's predicted centre to the cluster that it finds in the pool.
+
+    Soft k-means runs on whitened features, where classes are roughly round. Seen centres stay at their real
+    means. An unseen centre :math:`m_c` starts at the model's prediction :math:`\hat m_c`, and stays tied to it:
+
+    .. math:: m_c = \frac{\kappa \hat m_c + \sum_i p_{ic} x_i}{\kappa + \sum_i p_{ic}}, \qquad
+              p_{ic} = \mathrm{softmax}_c \frac{-\|x_i - m_c\|^2}{2 (1 + 1 / n_c)}
+
+    Here :math:`n_c` counts the samples behind a centre. The model's own probabilities are the first
+    :math:`p`. Each sample is compared with centres made without it, or it would never leave its first
+    cluster. No cluster sizes are assumed. Prototypes in another space are carried over by kernel ridge.
+
+    Parameters
+    ----------
+    rounds : int
+    anchor : float
+        :math:`\kappa`, the number of samples that a prediction counts as.
+    """
+
+    rounds: Count = 20
+    anchor: Positive = 5.0
+
+    def _adapt(self, model: ZeroShotClassifier, task: Task, pool: Tensor) -> tuple[Clusters, list[Round]]:
+        whitened = model.preprocess == "whiten"
+        clusters = Clusters(n_components=model.n_components, calibrate=False, random_state=self.seed_)
+        clusters.seed_ = self.seed_
+        clusters._train(task, scaler=self._whitener)
+        unseen, points = torch.from_numpy(~model.seen_), clusters.scaler_(pool)
+        anchors = torch.from_numpy(model.prototypes())
+        if not (whitened and type(model)._embed is ZeroShotClassifier._embed and model.similarity == "euclidean"):
+            anchors = KernelRidge.fit(anchors[~unseen], clusters.means_)(anchors)
+        anchors = anchors[unseen]
+
+        scores = torch.from_numpy(model.raw_scores(pool))
+        p, rounds = self._probabilities(model, scores, model.penalty_, model.temperature_), []
+        for _ in range(self.rounds):
+            rounds.append(labelling(model, p))
+            shares = p[:, unseen]
+            clusters.counts_[unseen] = sizes = self.anchor + shares.sum(0)
+            clusters.centres_[unseen] = (self.anchor * anchors + shares.T @ points) / sizes[:, None]
+            fits = left_out_likelihoods(points, clusters.centres_, clusters.counts_, p * unseen)
+            p = self._probabilities(model, fits, 0.0, 1.0)
+        return clusters, rounds

@@ -1,0 +1,62 @@
+"""One look for every figure: clear on light and dark pages, and to readers with any colour vision."""
+
+import html
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import plotly.graph_objects as go
+from IPython.display import display
+
+SEEN, UNSEEN, ACCENT, GREY = "#2b8cce", "#e07000", "#b25fa5", "#8a8a8a"
+INK, GRID, CLEAR = "#787878", "rgba(128,128,128,0.2)", "rgba(0,0,0,0)"
+PALETTE = [SEEN, UNSEEN, "#009e73", ACCENT, "#b8a000", "#56b4e9", "#d0443c", "#7a6fd8", "#9c6b3f", GREY]
+GROUPS = {True: ("seen", SEEN), False: ("unseen", UNSEEN)}
+MIME_TYPE = "application/vnd.plotly.v1+json"
+CONFIG = {
+    "displaylogo": False,
+    "responsive": True,
+    "modeBarButtons": [["zoom2d", "pan2d", "lasso2d", "resetScale2d", "toImage"]],  # none that uploads
+}
+
+FRAME = {"showticklabels": False, "showgrid": False, "showline": True, "mirror": True}  # axes of a map
+_AXIS = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True, "title_standoff": 8}
+TEMPLATE = go.layout.Template(
+    layout={
+        "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        "colorway": PALETTE,
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "margin": {"l": 10, "r": 10, "t": 40, "b": 10},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemsizing": "constant"},
+        "hoverlabel": {"namelength": -1},
+        "modebar": {"bgcolor": CLEAR, "color": GREY, "activecolor": SEEN},
+    }
+)
+
+
+def figure(traces: Iterable[Any] = (), height: int = 340, **layout: Any) -> go.Figure:
+    """Return a figure in the theme."""
+    return go.Figure(list(traces), {"template": TEMPLATE, "height": height, **layout})
+
+
+def text(value: object) -> str:
+    """Return a user's text so that plotly and Jupyter show it as typed, not as markup or mathematics."""
+    return html.escape(str(value), quote=False).replace("$", "&#36;")
+
+
+def texts(values: Iterable[object]) -> list[str]:
+    """Apply :func:`text` to each value."""
+    return [text(value) for value in values]
+
+
+def bundle(chart: go.Figure) -> dict[str, Any]:
+    """Return a figure as notebook output that holds its data only, and none of plotly's script."""
+    return {MIME_TYPE: json.loads(chart.to_json()) | {"config": CONFIG}}
+
+
+def show(chart: go.Figure) -> None:
+    """Display a figure in a notebook."""
+    display(bundle(chart), raw=True)
