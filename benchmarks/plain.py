@@ -43,10 +43,15 @@ def dgdi_step(X: Tensor, y: Tensor, A: Tensor) -> Callable[[], None]:
     """Five critic updates, then one of the encoder and generator on the last of their batches."""
     d, k = X.shape[1], A.shape[1]
     with X.device:
-        E, G, D = Net(d + k, 4096, 2 * k, leak=0.2), Net(2 * k, 4096, d, leak=0.2), Net(d + k, 4096, 1, leak=0.2)
+        E, G, D = (
+            Net(d + k, 4096, 2 * k, leak=0.2),
+            Net(2 * k, 4096, d, leak=0.2),
+            Net(d + k, 4096, 1, leak=0.2),
+        )
         C = nn.Linear(d, len(A)).requires_grad_(False)
     for_d, for_eg = (
-        torch.optim.Adam(nets.parameters(), lr=1e-4, betas=(0.5, 0.999)) for nets in (D, nn.ModuleList([E, G]))
+        torch.optim.Adam(nets.parameters(), lr=1e-4, betas=(0.5, 0.999))
+        for nets in (D, nn.ModuleList([E, G]))
     )
 
     def step() -> None:
@@ -60,7 +65,9 @@ def dgdi_step(X: Tensor, y: Tensor, A: Tensor) -> Callable[[], None]:
             fake = made.detach()
             blend = x.lerp(fake, torch.rand(BATCH, 1, device=X.device)).requires_grad_()
             gradient = torch.autograd.grad(D(blend, a).sum(), blend, create_graph=True)[0]
-            update(for_d, D(fake, a).mean() - D(x, a).mean() + 10 * (gradient.norm(dim=1) - 1).square().mean())
+            update(
+                for_d, D(fake, a).mean() - D(x, a).mean() + 10 * (gradient.norm(dim=1) - 1).square().mean()
+            )
         D.requires_grad_(False)
         cvae = F.binary_cross_entropy(made, x, reduction="sum") / BATCH + divergence(mu, log_var)
         update(for_eg, cvae - 10 * D(made, a).mean() + F.cross_entropy(C(made), labels))
@@ -93,7 +100,9 @@ def ibvae_step(X: Tensor, y: Tensor, A: Tensor) -> Callable[[], None]:
         ib = []
         for mu, spread in (mu_v, log_var), E_v(x_a.detach()).chunk(2, 1):
             blend = mu_a.lerp(mu, torch.rand(BATCH, 1, device=X.device))
-            ib.append(F.cross_entropy(D_a(noisy(blend, spread)) @ A.T, labels) + 1e-5 * divergence(blend, spread))
+            ib.append(
+                F.cross_entropy(D_a(noisy(blend, spread)) @ A.T, labels) + 1e-5 * divergence(blend, spread)
+            )
         update(optimiser, vae + ce + 0.1 * cc + ib[0] + 0.1 * ib[1])
 
     return step

@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-
 import torch
 from torch import Tensor
 from torch.utils.flop_counter import FlopCounterMode

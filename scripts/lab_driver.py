@@ -27,7 +27,9 @@ def find_chromium() -> str | None:
 @contextmanager
 def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:  # software WebGL, for machines with no graphics card
-        yield playwright.chromium.launch(executable_path=find_chromium(), args=["--enable-unsafe-swiftshader"])
+        yield playwright.chromium.launch(
+            executable_path=find_chromium(), args=["--enable-unsafe-swiftshader"]
+        )
 
 
 class Lab:
@@ -46,9 +48,15 @@ class Lab:
             }}""",
             code,
         )
-        if (error := self.output.locator("[data-mime-type='application/vnd.jupyter.stderr']", has_text="Traceback")).count():
+        if (
+            error := self.output.locator(
+                "[data-mime-type='application/vnd.jupyter.stderr']", has_text="Traceback"
+            )
+        ).count():
             raise RuntimeError(error.inner_text())
-        self.page.wait_for_function("n => document.querySelectorAll('.jp-OutputArea .cartesianlayer > .xy').length >= n", arg=charts)
+        self.page.wait_for_function(
+            "n => document.querySelectorAll('.jp-OutputArea .cartesianlayer > .xy').length >= n", arg=charts
+        )
 
     def ask(self, code: str) -> Any:
         """Return the value of an expression in the kernel, once the kernel has dealt with all earlier events."""
@@ -96,7 +104,9 @@ class Lab:
             index,
         )
         self.page.mouse.move(x, y)
-        self.output.locator(".hovertext").first.wait_for()  # plotly reports a click on what it last hovered over
+        self.output.locator(
+            ".hovertext"
+        ).first.wait_for()  # plotly reports a click on what it last hovered over
         self.page.mouse.click(x, y)
 
     def lasso(self, left: float, top: float, right: float, bottom: float, index: int = 0) -> None:
@@ -111,7 +121,9 @@ class Lab:
         self.page.mouse.up()
 
     def theme(self, name: str) -> None:
-        self.page.evaluate("theme => window.jupyterapp.commands.execute('apputils:change-theme', {theme})", name)
+        self.page.evaluate(
+            "theme => window.jupyterapp.commands.execute('apputils:change-theme', {theme})", name
+        )
         self.page.locator(f"body[data-jp-theme-name='{name}']").wait_for()
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
@@ -124,9 +136,22 @@ def jupyter_lab(browser: Browser) -> Iterator[Lab]:
         notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()])
         notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
         nbformat.write(notebook, folder / "explore.ipynb")
-        names = ("JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "JUPYTERLAB_SETTINGS_DIR", "JUPYTERLAB_WORKSPACES_DIR")
-        environment = os.environ | {name: str(folder / f".{name}") for name in names} | {"JUPYTER_TOKEN": token}
-        options = ["--no-browser", "--ip=127.0.0.1", "--allow-root", "--expose-app-in-browser", "--log-level=ERROR"]
+        names = (
+            "JUPYTER_RUNTIME_DIR",
+            "JUPYTER_CONFIG_DIR",
+            "JUPYTERLAB_SETTINGS_DIR",
+            "JUPYTERLAB_WORKSPACES_DIR",
+        )
+        environment = (
+            os.environ | {name: str(folder / f".{name}") for name in names} | {"JUPYTER_TOKEN": token}
+        )
+        options = [
+            "--no-browser",
+            "--ip=127.0.0.1",
+            "--allow-root",
+            "--expose-app-in-browser",
+            "--log-level=ERROR",
+        ]
         options += ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
         options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
         server = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=folder, env=environment)
@@ -140,7 +165,9 @@ def jupyter_lab(browser: Browser) -> Iterator[Lab]:
                 page = context.new_page()
                 page.set_default_timeout(90_000)
                 page.goto(f"{json.loads(found[0].read_text())['url']}lab/tree/explore.ipynb?token={token}")
-                page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'")
+                page.wait_for_function(
+                    "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+                )
                 page.add_style_tag(content=".Toastify, .jp-cell-toolbar { display: none !important }")
                 yield Lab(page)
         finally:

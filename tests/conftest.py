@@ -1,5 +1,4 @@
 import os
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -73,13 +72,12 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def browser():
-    found = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not found:
-        (pytest.fail if os.environ.get("ZSL_KIT_REQUIRE_BROWSER") else pytest.skip)("no chromium on PATH")
-    from playwright.sync_api import sync_playwright
+    from scripts import lab_driver
 
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found, args=["--enable-unsafe-swiftshader"])
+    if not lab_driver.find_chromium():
+        (pytest.fail if os.environ.get("ZSL_KIT_REQUIRE_BROWSER") else pytest.skip)("no chromium on PATH")
+    with lab_driver.chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

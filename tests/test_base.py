@@ -13,11 +13,11 @@ from zsl_kit.methods.preprocessing import FeatureScaler
 
 @pytest.mark.parametrize("routing", [False, True])
 def test_grid_search(toy, routing):
-    grid = {"feature_penalty": [1.0, 1e9], "attribute_penalty": [0.1, 1e9]}
+    grid = {"n_components": [1, 10], "feature_penalty": [1.0, 100.0]}
     with sklearn.config_context(enable_metadata_routing=routing):
         search = GridSearchCV(zk.ESZSL(), grid, cv=zk.HeldOutClasses(), error_score="raise")
         search.fit(toy.train.X, toy.train.y, attributes=toy.attributes)
-    assert search.best_params_["attribute_penalty"] == 0.1
+    assert search.best_params_["n_components"] == 10
     assert 0.5 < search.best_score_ <= 1
 
 
@@ -64,7 +64,7 @@ def test_preprocessing_can_be_undone(seed, width, kind):
     torch.testing.assert_close(scaler.undo(scaler(X)), X, atol=2e-3, rtol=1e-3)
 
 
-@pytest.mark.parametrize("per_class", [16, 1 + 1])
+@pytest.mark.parametrize("per_class", [16, 2])
 def test_whitening_follows_its_recipe(per_class):
     data = make_toy(per_class=per_class, width=60)
     X, y = data.train.X.astype(float), np.unique(data.train.y, return_inverse=True)[1]

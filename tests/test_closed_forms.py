@@ -48,13 +48,19 @@ def test_cca():
 
 def test_sync():
     shares = softmax(-((EVERY[:, None] - A) ** 2).sum(2) / 0.4, axis=1)
-    phantoms = np.linalg.solve(shares[:20], Ridge(30, fit_intercept=False).fit(X, Y).coef_)
-    same(fit(zk.SynC(penalty=30, bandwidth=0.4, **RAW), DATA).prototypes(), shares @ phantoms)
+    classifiers = Ridge(30, fit_intercept=False).fit(X, Y).coef_
+    for multiple in (0, 0.1):
+        ridge = multiple * shares[:20].var(0).sum() * np.eye(20)
+        phantoms = np.linalg.solve(shares[:20].T @ shares[:20] + ridge, shares[:20].T @ classifiers)
+        model = fit(zk.SynC(penalty=30, bandwidth=0.4, phantom_penalty=multiple, **RAW), DATA)
+        same(model.prototypes(), shares @ phantoms)
 
 
 def test_gaussian():
     model, means = fit(zk.Gaussian(ridge=0.1, bandwidth=3, **RAW), DATA), Y.T @ X / 16
-    reference = KernelRidge(alpha=0.1, kernel="rbf", gamma=1 / (3 * A.var(0).sum())).fit(A, means - means.mean(0))
+    reference = KernelRidge(alpha=0.1, kernel="rbf", gamma=1 / (3 * A.var(0).sum())).fit(
+        A, means - means.mean(0)
+    )
     same(model.prototypes(), reference.predict(EVERY) + means.mean(0))
     within = np.cov((X - Y @ means).T, bias=True)
     np.testing.assert_allclose(np.cov(model.sample("c24", 20_000).T), within, atol=0.05 * within.max())
@@ -62,15 +68,15 @@ def test_gaussian():
 
 @pytest.mark.parametrize("name", ["dap", "iap"])
 def test_the_attribute_rule_is_lamperts_product(name):
-    import torch
-
-    model, bits = fit(small(name), DATA), EVERY > A.mean(0)
+    model, bits = fit(small(name, preprocess=None), DATA), A.mean(0) < EVERY
     features = model.scaler_(torch.tensor(DATA.test.X))
     with torch.no_grad():
         if name == "dap":
             p = expit(model.layer_(features).double().numpy())
         else:
-            p = (softmax(model.seen_softmax_(features).double().numpy(), axis=1) @ bits[:20]).clip(1e-3, 1 - 1e-3)
+            p = (softmax(model.seen_softmax_(features).double().numpy(), axis=1) @ bits[:20]).clip(
+                1e-3, 1 - 1e-3
+            )
     prior = bits[:20].mean(0)
     expected = np.log(np.where(bits, p[:, None] / prior, (1 - p[:, None]) / (1 - prior))).sum(2)
     scores = model.raw_scores(DATA.test.X)

@@ -130,7 +130,9 @@ def server(archive):
         def log_request(self, *args):
             requests.append(self.path)
 
-    with http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=archive.parent)) as httpd:
+    with http.server.HTTPServer(
+        ("127.0.0.1", 0), functools.partial(Handler, directory=archive.parent)
+    ) as httpd:
         threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
         yield f"http://127.0.0.1:{httpd.server_port}", requests
         httpd.shutdown()
@@ -161,13 +163,21 @@ def test_a_local_archive(archive):
 
 @pytest.mark.parametrize(
     ("name", "sizes"),
-    [("CUB", (150, 50, 7057)), ("AWA1", (40, 10, 19832)), ("AWA2", (40, 10, 23527)), ("SUN", (645, 72, 10320)), ("APY", (20, 12, 5932))],
+    [
+        ("CUB", (150, 50, 7057)),
+        ("AWA1", (40, 10, 19832)),
+        ("AWA2", (40, 10, 23527)),
+        ("SUN", (645, 72, 10320)),
+        ("APY", (20, 12, 5932)),
+    ],
 )
 def test_published_split_files(real_data, tmp_path, name, sizes):
     """The features are not at hand, so the labels are made up to fit each split."""
     shutil.copy(real_data / "splits" / name / "att_splits.mat", tmp_path)
     meta = loadmat(tmp_path / "att_splits.mat")
-    train, seen, unseen = (meta[f"{key}_loc"].ravel().astype(int) - 1 for key in ("trainval", "test_seen", "test_unseen"))
+    train, seen, unseen = (
+        meta[f"{key}_loc"].ravel().astype(int) - 1 for key in ("trainval", "test_seen", "test_unseen")
+    )
     labels = 1 + np.arange(len(train) + len(seen) + len(unseen))
     labels[train], labels[seen] = 1 + np.arange(len(train)) % sizes[0], 1
     labels[unseen] = 1 + sizes[0] + np.arange(len(unseen)) % sizes[1]
@@ -190,7 +200,11 @@ def test_the_fingerprint_follows_features_labels_and_attributes(toy):
         return zk.Dataset.from_arrays(X, y, table, toy.test.X, toy.test.y).fingerprint
 
     assert fingerprint() == fingerprint(table=toy.attributes[::-1]) == toy.fingerprint
-    others = {fingerprint(X=toy.train.X + 1), fingerprint(y=toy.train.y[::-1]), fingerprint(table=2 * toy.attributes)}
+    others = {
+        fingerprint(X=toy.train.X + 1),
+        fingerprint(y=toy.train.y[::-1]),
+        fingerprint(table=2 * toy.attributes),
+    }
     assert len(others | {toy.fingerprint}) == 4
 
 

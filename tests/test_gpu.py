@@ -40,7 +40,9 @@ def test_a_gpu_model_predicts_the_same_without_a_gpu(toy, tmp_path):
         "import sys, torch, numpy as np, zsl_kit as zk; assert not torch.cuda.is_available(); d = sys.argv[1];"
         "np.save(d + '/p.npy', zk.load_model(d + '/m.safetensors').predict_proba(np.load(d + '/X.npy')))"
     )
-    subprocess.run([sys.executable, "-c", code, tmp_path], env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}, check=True)
+    subprocess.run(
+        [sys.executable, "-c", code, tmp_path], env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}, check=True
+    )
     np.testing.assert_array_equal(np.load(tmp_path / "p.npy"), model.predict_proba(toy.test.X))
 
 
@@ -48,3 +50,13 @@ def test_the_gpu_still_works_after_divergence(toy):
     with pytest.raises(zk.DivergenceError):
         fit(small("ibvae", device="cuda", learning_rate=100.0), toy)
     assert zk.evaluate(fit(small("ibvae", device="cuda"), toy), toy).t1 > 70
+
+
+@pytest.mark.parametrize("wrapper", [zk.SelfTraining, zk.SelfLearning, zk.AnchoredClustering])
+def test_wrappers_on_a_gpu(wrapper, toy):
+    graphed, eager = (
+        zk.fit_on(wrapper(small("ibvae", device="cuda", cuda_graphs=on), rounds=2, cautious=False), toy)
+        for on in (True, False)
+    )
+    np.testing.assert_array_equal(graphed.decision_function(toy.test.X), eager.decision_function(toy.test.X))
+    assert zk.evaluate(graphed, toy).t1 > 70

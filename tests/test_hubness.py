@@ -42,7 +42,9 @@ def test_corrections_follow_their_formulas(seed):
         None: lambda i, j: -math.dist(X[i], P[j]),
         "cosine": lambda i, j: cos[i][j],
         "csls": lambda i, j: 2 * cos[i][j] - sum(sorted(cos[i])[-2:]) / 2 - sum(sorted(columns[j])[-2:]) / 2,
-        "inverted_softmax": lambda i, j: math.log(math.exp(3 * cos[i][j]) / sum(math.exp(3 * c) for c in columns[j])),
+        "inverted_softmax": lambda i, j: math.log(
+            math.exp(3 * cos[i][j]) / sum(math.exp(3 * c) for c in columns[j])
+        ),
     }
     for name, formula in formulas.items():
         expected = [[formula(i, j) for j in range(4)] for i in range(6)]
@@ -56,7 +58,10 @@ def test_hubness_of_a_model(toy):
     assert own.occurrence[own.occurrence > 0].to_dict() == predicted.value_counts().to_dict()
     assert own.t1 == pytest.approx(zk.evaluate(model, toy).t1)
     assert zk.hubness(model, toy, 3, among="all").occurrence.sum() == 3 * len(toy.test)
-    labels = {name: "transductive" in repr(zk.hubness(model, toy, 1, name)) for name in (None, "cosine", "csls", "inverted_softmax")}
+    labels = {
+        name: "transductive" in repr(zk.hubness(model, toy, 1, name))
+        for name in (None, "cosine", "csls", "inverted_softmax")
+    }
     assert labels == {None: False, "cosine": False, "csls": True, "inverted_softmax": True}
 
 

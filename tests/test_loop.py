@@ -30,13 +30,16 @@ class Trace(TorchDispatchMode):
             assert torch.Tag.data_dependent_output not in operation.tags, f"{operation} reads a value"
             assert operation is not torch.ops.aten.lift_fresh.default, "a tensor is made from Python data"
             if operation is torch.ops.aten.index.Tensor:
-                assert all(index is None or index.dtype != torch.bool for index in args[1]), "a mask sets a shape"
+                assert all(index is None or index.dtype != torch.bool for index in args[1]), (
+                    "a mask sets a shape"
+                )
             else:
                 assert torch.Tag.dynamic_output_shape not in operation.tags, f"{operation} has no fixed shape"
             self.operations.append((operation, tree_map(sketch, (args, kwargs))))
         return operation(*args, **(kwargs or {}))
 
 
+@torch.enable_grad()
 def assert_fit_for_capture(step):
     step()
     traces = []
@@ -112,7 +115,9 @@ def test_bfloat16_is_used_only_in_hardware(supported, expected, monkeypatch):
     assert hardware.pick_precision("auto", hardware.CPU) == expected
 
 
-@pytest.mark.parametrize(("device", "message"), [("cuda:99", "CUDA GPUs. Use device='cpu'"), ("gpu", "must be")])
+@pytest.mark.parametrize(
+    ("device", "message"), [("cuda:99", "CUDA GPUs. Use device='cpu'"), ("gpu", "must be")]
+)
 def test_a_missing_device_is_named(device, message, toy):
     with pytest.raises(zk.InputError, match=message):
         fit(small("dgdi", device=device), toy)

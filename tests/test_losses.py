@@ -42,7 +42,9 @@ def test_reconstruction(seed):
     formulas = {
         "squared": lambda o, t: (o - t) ** 2 / 2,
         "l1": lambda o, t: abs(o - t),
-        "bce": lambda o, t: -t * math.log(1 / (1 + math.exp(-o))) - (1 - t) * math.log(1 - 1 / (1 + math.exp(-o))),
+        "bce": lambda o, t: (
+            -t * math.log(1 / (1 + math.exp(-o))) - (1 - t) * math.log(1 - 1 / (1 + math.exp(-o)))
+        ),
     }
     for kind, formula in formulas.items():
         expected = (sum(formula(*cell) for cell in row) for row in cells(output, target))
@@ -52,7 +54,9 @@ def test_reconstruction(seed):
 @given(seeds)
 def test_gaussian_distances(seed):
     m, v, m2, v2 = normal(seed, *[(5, 4)] * 4)
-    close(losses.gaussian_kl(m, v), (sum(a**2 + math.exp(b) - b - 1 for a, b in row) / 2 for row in cells(m, v)))
+    close(
+        losses.gaussian_kl(m, v), (sum(a**2 + math.exp(b) - b - 1 for a, b in row) / 2 for row in cells(m, v))
+    )
     expected = (
         math.sqrt(sum((a - c) ** 2 + (math.exp(b / 2) - math.exp(d / 2)) ** 2 for a, b, c, d in row))
         for row in cells(m, v, m2, v2)
@@ -115,7 +119,9 @@ def test_the_critics_gradients_equal_a_double_backward(seed, weight):
     with tuned(critic, "float32"):
         for _ in range(2):  # the second call must replace the gradients, not add to them
             logged = critic.set_gradients(real, fake, a, share, torch.tensor(weight))
-        torch.testing.assert_close([p.grad for p in critic.parameters()], list(expected), atol=1e-4, rtol=1e-4)
+        torch.testing.assert_close(
+            [p.grad for p in critic.parameters()], list(expected), atol=1e-4, rtol=1e-4
+        )
         torch.testing.assert_close(logged, (distance, penalty))
         torch.testing.assert_close(critic(real, a), D(real))
 
@@ -148,4 +154,6 @@ def test_the_softmax_agrees_with_scikit_learn(balanced):
     Z = Z * 10 / Z.square().sum(1).mean().sqrt()
     reference = LogisticRegression(C=1 / (0.5 * 75), class_weight="balanced" if balanced else None, tol=1e-9)
     expected = torch.tensor(reference.fit(Z, y).predict_proba(Z), dtype=torch.float32)
-    torch.testing.assert_close(fit_softmax(X, y, 3, 0.5, balanced=balanced)(X).softmax(1), expected, atol=0.01, rtol=0)
+    torch.testing.assert_close(
+        fit_softmax(X, y, 3, 0.5, balanced=balanced)(X).softmax(1), expected, atol=0.01, rtol=0
+    )

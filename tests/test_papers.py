@@ -27,7 +27,9 @@ def first_step(model, toy, monkeypatch, module):
         if len(list(plan.networks.children())) > 1:  # not DGDI's frozen classifier
             monkeypatch.setattr(torch, "randn_like", lambda like: torch.full_like(like, 0.7))
             monkeypatch.setattr(torch, "rand", lambda *shape, device: torch.full(shape, 0.3))
-            monkeypatch.setattr(torch, "randint", lambda low, high, shape, device: torch.full(shape, high - 2))
+            monkeypatch.setattr(
+                torch, "randint", lambda low, high, shape, device: torch.full(shape, high - 2)
+            )
             found.update(terms=plan.step(), networks=plan.networks)
             raise Stop
 
@@ -45,7 +47,14 @@ def kl(mean, log_var):
 
 @pytest.mark.parametrize("bias_passing", [True, False])
 def test_ibvae_minimises_equation_15(toy, monkeypatch, bias_passing):
-    weights = {"beta": 0.5, "ce_weight": 0.9, "cc_weight": 0.2, "ib_weight": 0.8, "sleep_weight": 0.3, "eta": 0.01}
+    weights = {
+        "beta": 0.5,
+        "ce_weight": 0.9,
+        "cc_weight": 0.2,
+        "ib_weight": 0.8,
+        "sleep_weight": 0.3,
+        "eta": 0.01,
+    }
     model = small("ibvae", reconstruction="l1", bias_passing=bias_passing, **weights)
     step = first_step(model, toy, monkeypatch, ibvae)
     (E_v, E_a, D_a, D_v), x, y, every = step["networks"], step["x"], step["y"], step["model"].A_
@@ -64,7 +73,9 @@ def test_ibvae_minimises_equation_15(toy, monkeypatch, bias_passing):
     def bottleneck(features, labels, classes):
         mean, log_var = E_v(features).chunk(2, 1)
         blend = 0.3 * mean + 0.7 * E_a(classes[labels])
-        return cross_entropy(D_a(blend + 0.7 * (log_var / 2).exp()) @ classes.T, labels) + 0.01 * kl(blend, log_var)
+        return cross_entropy(D_a(blend + 0.7 * (log_var / 2).exp()) @ classes.T, labels) + 0.01 * kl(
+            blend, log_var
+        )
 
     unseen = torch.full((64,), 23)
     dream = D_v(E_a(every[unseen]) + 0.7 * sigma_a).detach()
@@ -113,14 +124,21 @@ def test_each_term_can_be_left_out(toy, name, switch, gone):
 
 
 def test_the_classifier_structures_of_table_4_differ(toy):
-    options = [{}] + [{"classifier_hidden": 16, "classifier_activation": a} for a in ("relu", "leaky_relu", "sigmoid", "softmax")]
-    assert len({fit(small("dgdi", epochs=1, calibrate=False, **o), toy).history_.cls[1] for o in options}) == 5
+    options = [{}] + [
+        {"classifier_hidden": 16, "classifier_activation": a}
+        for a in ("relu", "leaky_relu", "sigmoid", "softmax")
+    ]
+    assert (
+        len({fit(small("dgdi", epochs=1, calibrate=False, **o), toy).history_.cls[1] for o in options}) == 5
+    )
 
 
 def test_lambda_and_eta_adapt(toy):
     cases = [(10, 1.06, 11), (10, 1.02, 10), (11, 1.0, 10), (1e3, 5, 1e3), (1e-2, 0, 1e-2)]
     for weight, penalty, expected in cases:
-        assert adapted_lambda(torch.tensor(float(weight)), torch.tensor(float(penalty))).item() == pytest.approx(expected)
+        assert adapted_lambda(
+            torch.tensor(float(weight)), torch.tensor(float(penalty))
+        ).item() == pytest.approx(expected)
     assert (adapted_eta(1e-2, 9, 1), adapted_eta(1e-6, 0, 1)) == (1e-2, 1e-6)
 
     def trend(name, term, **settings):

@@ -60,13 +60,22 @@ def first(tmp_path_factory):
 
 
 def test_a_run_equals_the_same_fit_in_python(first, hangul):
-    assert {path.name for path in first.iterdir()} == {"experiment.ipynb", "report.html", "model.safetensors", "result.json"}
+    assert {path.name for path in first.iterdir()} == {
+        "experiment.ipynb",
+        "report.html",
+        "model.safetensors",
+        "result.json",
+    }
     result = json.loads((first / "result.json").read_text())
     model = fit(zk.DGDI(epochs=1, learning_rate=3e-3, hidden=64, random_state=2), hangul)
     assert result["scores"] == zk.evaluate(model, hangul).to_dict()
     assert result["scores"] == zk.evaluate(zk.load_model(first / "model.safetensors"), hangul).to_dict()
     assert result["validation"] == model.validation_.to_dict()
-    assert (result["seed"], result["settings"], result["fingerprint"]) == (2, model.get_params(), hangul.fingerprint)
+    assert (result["seed"], result["settings"], result["fingerprint"]) == (
+        2,
+        model.get_params(),
+        hangul.fingerprint,
+    )
     assert (result["device"], result["versions"]["numpy"]) == (model.device_, np.__version__)
     assert result["fit_seconds"] > 0
 
@@ -105,7 +114,9 @@ def test_bad_input_is_one_message_and_leaves_nothing(arguments, message, tmp_pat
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(("method", "message"), [("own:Broken", "my own slip"), ("own:Dying", "ran out of memory")])
+@pytest.mark.parametrize(
+    ("method", "message"), [("own:Broken", "my own slip"), ("own:Dying", "ran out of memory")]
+)
 def test_a_failure_keeps_its_notebook(method, message, tmp_path):
     (tmp_path / "own.py").write_text(OWN)
     done = command("run", "--method", method, "--out", "out", cwd=tmp_path)
@@ -153,7 +164,17 @@ def test_interrupting_a_notebook_leaves_the_kernel_usable(tmp_path):
 
 
 def test_bare_papermill_with_text_parameters_writes_no_files(tmp_path):
-    parameters = ["-p", "method", "gaussian", "-p", "transductive", "clustering", "-p", "settings", "{ridge: 1e-1, rounds: 2}"]
+    parameters = [
+        "-p",
+        "method",
+        "gaussian",
+        "-p",
+        "transductive",
+        "clustering",
+        "-p",
+        "settings",
+        "{ridge: 1e-1, rounds: 2}",
+    ]
     arguments = [sys.executable, "-m", "papermill", NOTEBOOKS / "experiment.ipynb", "out.ipynb", *parameters]
     subprocess.run(arguments, cwd=tmp_path, check=True, capture_output=True)
     assert [path.name for path in tmp_path.iterdir()] == ["out.ipynb"]

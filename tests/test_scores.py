@@ -36,7 +36,7 @@ def random_case(seed):
 
 def test_a_case_worked_by_hand():
     # Class 0 is seen. Of its two samples one is right; class 1 has one of three right, class 2 none of one.
-    scores = np.array([[3, 1, 0], [0, 2, 1], [0, 2, 1], [3, 2, 1], [5, 2, 1], [3, 0, 2]], float)
+    scores = np.array([[3, 1, 0], [0, 3, 1], [0, 2, 1], [3, 2, 1], [5, 2, 1], [3, 0, 2]], float)
     result = score_matrix(scores, np.array([0, 0, 1, 1, 1, 2]), np.array([True, False, False]))
     assert (result.t1, result.s) == (100, 50)
     assert (result.u, result.h) == pytest.approx((100 / 6, 25))
@@ -92,8 +92,12 @@ def test_a_model_that_saw_the_unseen_classes_is_refused(toy):
 
 def test_compare():
     data = make_toy(noise=1.0)
-    table = zk.compare({"a": small("gaussian"), "b": "eszsl", "c": zk.AnchoredClustering(zk.SAE())}, data, [3, 4])
-    each = pd.Series([zk.evaluate(fit(small("gaussian", random_state=seed), data), data).h for seed in (3, 4)])
+    table = zk.compare(
+        {"a": small("gaussian"), "b": "eszsl", "c": zk.AnchoredClustering(zk.SAE())}, data, [3, 4]
+    )
+    each = pd.Series(
+        [zk.evaluate(fit(small("gaussian", random_state=seed), data), data).h for seed in (3, 4)]
+    )
     assert table.index.tolist() == ["a", "b", "c"]
     assert (table.h["a"], table.h_std["a"]) == pytest.approx((each.mean(), each.std()))
     assert table.protocol.str.startswith("transductive").tolist() == [False, False, True]

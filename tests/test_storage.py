@@ -14,7 +14,11 @@ class Homemade(zk.ZeroShotClassifier):
     width: int = 5
 
     def _fit(self, X, y, A):
-        layers = torch.nn.Linear(X.shape[1], self.width), torch.nn.Tanh(), torch.nn.Linear(self.width, A.shape[1])
+        layers = (
+            torch.nn.Linear(X.shape[1], self.width),
+            torch.nn.Tanh(),
+            torch.nn.Linear(self.width, A.shape[1]),
+        )
         self.network_ = torch.nn.Sequential(*layers)
 
     def _embed(self, X):
@@ -44,7 +48,8 @@ def test_a_truncated_model(saved, share):
 
 
 @pytest.mark.parametrize(
-    ("metadata", "message"), [(None, "not a zsl_kit model"), ({"zsl_kit": "9", "format_version": "99"}, "Upgrade")]
+    ("metadata", "message"),
+    [(None, "not a zsl_kit model"), ({"zsl_kit": "9", "format_version": "99"}, "Upgrade")],
 )
 def test_foreign_and_future_files(tmp_path, metadata, message):
     save_file({"x": torch.zeros(1)}, tmp_path / "other", metadata)

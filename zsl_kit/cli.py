@@ -44,7 +44,9 @@ def run(
         str | None, Option(help="self_training, self_learning or clustering, with the test features as pool.")
     ] = None,
     pool: Annotated[str, Option(help="mixed, or unseen for the unseen test samples only.")] = "mixed",
-    out: Annotated[Path | None, Option(help="A folder with no earlier run. Default: a new one in runs/.")] = None,
+    out: Annotated[
+        Path | None, Option(help="A folder with no earlier run. Default: a new one in runs/.")
+    ] = None,
 ) -> None:
     """Train and score one model. Leaves a report, the model, result.json and the executed notebook."""
     from zsl_kit.batch.run import REPORT, run
@@ -73,5 +75,7 @@ def _table(rows: dict[str, Any]) -> str:
     lines = [" " * 8 + "".join(f"{key.upper():>7}" for key in keys)]
     for name, scores in rows.items():
         if scores:
-            lines.append(f"{name:8}" + "".join(f"{math.nan if scores[k] is None else scores[k]:7.1f}" for k in keys))
+            lines.append(
+                f"{name:8}" + "".join(f"{math.nan if scores[k] is None else scores[k]:7.1f}" for k in keys)
+            )
     return "\n".join(lines)

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from zsl_kit.analysis.hubness import TRANSDUCTIVE, Hubness, k_occurrence, similarities
-from zsl_kit.analysis.scores import MEANINGS, Scores, mean_class_accuracy, score_matrix
+from zsl_kit.analysis.hubness import Hubness
+from zsl_kit.analysis.scores import MEANINGS, Scores, score_matrix
 from zsl_kit.analysis.shift import prototype_shift
 from zsl_kit.data import Dataset, Split
 from zsl_kit.data.checks import positions
-from zsl_kit.errors import InputError, listed, unknown
+from zsl_kit.errors import InputError, listed
 from zsl_kit.inspection.hubs import Neighbourhood
 from zsl_kit.methods.build import build_model
 from zsl_kit.methods.predictor import Predictor

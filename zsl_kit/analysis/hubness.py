@@ -49,7 +49,9 @@ def _crowding(cosine: np.ndarray, neighbours: int) -> np.ndarray:
 def k_nearest(similarity: np.ndarray, k: int) -> np.ndarray:
     """Return the ``k`` nearest prototypes (columns) of each sample (row), in no order."""
     if not (isinstance(k, int | np.integer) and 1 <= k <= similarity.shape[1]):
-        raise InputError(f"k must be a whole number from 1 to {similarity.shape[1]}, the number of prototypes.")
+        raise InputError(
+            f"k must be a whole number from 1 to {similarity.shape[1]}, the number of prototypes."
+        )
     return similarity.argmax(1)[:, None] if k == 1 else np.argpartition(similarity, -k, axis=1)[:, -k:]
 
 

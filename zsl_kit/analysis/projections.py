@@ -45,4 +45,6 @@ def _principal(points: np.ndarray, n: int, seed: int) -> np.ndarray:
     sample = points[:: 1 + len(points) // PCA_SAMPLES]
     if len(points) < 2 or not np.ptp(sample, axis=0).any():
         return np.zeros((len(points), 1))
-    return PCA(min(n, *sample.shape), svd_solver="randomized", random_state=seed).fit(sample).transform(points)
+    return (
+        PCA(min(n, *sample.shape), svd_solver="randomized", random_state=seed).fit(sample).transform(points)
+    )

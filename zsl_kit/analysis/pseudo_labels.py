@@ -35,4 +35,6 @@ def pseudo_label_table(labelling: Round, y: Any, r: float | Iterable[float] = TH
         counts = pd.Series(kept).groupby(true).sum()
         accuracy = 100 * pd.Series(labelling.labels == true)[kept].mean()
         rows[threshold] = (accuracy, kept.sum(), counts.max(), counts.min(), counts.mean())
-    return pd.DataFrame.from_dict(rows, "index", columns=["accuracy", "kept", "max", "min", "mean"]).rename_axis("r")
+    return pd.DataFrame.from_dict(
+        rows, "index", columns=["accuracy", "kept", "max", "min", "mean"]
+    ).rename_axis("r")

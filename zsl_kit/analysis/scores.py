@@ -103,7 +103,9 @@ def trade_off(scores: np.ndarray, y: np.ndarray, seen: np.ndarray) -> pd.DataFra
     s = np.r_[np.bincount(group, loss * (as_seen == y))[::-1].cumsum()[::-1], 0]
     step = max(np.ptp(margins), 1e-6) / len(margins)
     penalty = np.r_[margins[0] - step, (margins[1:] + margins[:-1]) / 2, margins[-1] + step]
-    return pd.DataFrame({"penalty": penalty, "u": u, "s": s, "h": harmonic_mean(u, s), "until": np.r_[margins, np.inf]})
+    return pd.DataFrame(
+        {"penalty": penalty, "u": u, "s": s, "h": harmonic_mean(u, s), "until": np.r_[margins, np.inf]}
+    )
 
 
 def score_matrix(

@@ -36,7 +36,9 @@ def execute(source: Path, target: Path, parameters: dict[str, Any], progress: Te
 
             @property
             def kernel_spec(self) -> KernelSpec:
-                return KernelSpec(argv=[sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"])
+                return KernelSpec(
+                    argv=[sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+                )
 
         try:
             return papermill.execute_notebook(

@@ -28,7 +28,9 @@ def write_report(notebook: Any, path: Path, title: str) -> None:
     for cell in notebook.cells:
         if cell.cell_type != "code":
             continue
-        cell.outputs = [out for out in cell.outputs if MIME_TYPE not in out.get("data", {}) and not _is_bar(out)]
+        cell.outputs = [
+            out for out in cell.outputs if MIME_TYPE not in out.get("data", {}) and not _is_bar(out)
+        ]
         for output in cell.outputs:
             if chart := output.get("data", {}).get(PLOTLY):
                 page = plotly.io.to_html(

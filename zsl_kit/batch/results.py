@@ -46,7 +46,11 @@ def describe(model: Any, data: Any, scores: Any, fit_seconds: float, **parameter
         "validation": model.validation_,
         "inductive_scores": None if inner is model else zsl_kit.evaluate(inner, data),
         "settings": {name.removeprefix("model__"): value for name, value in settings.items()},
-        "chosen": {"seen_penalty": model.penalty_, "temperature": model.temperature_, **getattr(inner, "chosen_", {})},
+        "chosen": {
+            "seen_penalty": model.penalty_,
+            "temperature": model.temperature_,
+            **getattr(inner, "chosen_", {}),
+        },
         "fingerprint": data.fingerprint,
         "device": device,
         "hardware": platform.platform() if device == "cpu" else torch.cuda.get_device_name(device),

@@ -1,5 +1,6 @@
 """How much should seen classes be held back?"""
 
+from functools import partial
 from typing import Any
 
 import ipywidgets as w
@@ -27,9 +28,12 @@ class CalibrationExplorer(Explorer):
         self.penalty = control(w.FloatSlider, "Penalty on seen classes", 620, value=model.penalty_, **limits)
         chart = self._chart(trade_off_curve(self.curve, model.penalty_, cursor=True))
         for trace in chart.data[:-1]:
-            self._on_click(trace, lambda i, trace=trace: setattr(self.penalty, "value", float(trace.customdata[i][0])))  # type: ignore[misc]
+            self._on_click(trace, partial(self._clicked, trace))
         self.refresh()
         self._assemble("How much should seen classes be held back?", [self.penalty])
+
+    def _clicked(self, trace: Any, position: int) -> None:
+        self.penalty.value = float(trace.customdata[position][0])
 
     def refresh(self) -> None:
         self.point = at_penalty(self.curve, self.penalty.value)
@@ -37,7 +41,9 @@ class CalibrationExplorer(Explorer):
             self.charts[0].data[-1].update(x=[self.point.u], y=[self.point.s])
         self.summary.value = markup.page(
             markup.figures({key.upper(): f"{self.point[key]:.1f}" for key in "ush"}),
-            markup.note(f"The best in hindsight looks at the test labels, so it is no honest score. {self._sampling}"),
+            markup.note(
+                f"The best in hindsight looks at the test labels, so it is no honest score. {self._sampling}"
+            ),
         )
 
 

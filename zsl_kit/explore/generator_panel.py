@@ -56,9 +56,15 @@ class GeneratorExplorer(Explorer):
         rows, self._counts = self.view.nearest_real(self.attributes)
         pictures = [markup.picture(image, name, 76) for name, image in self.view.pictures(self.attributes)]
         edited = ", ".join(f"{self.attributes.index[i]} = {value:.3g}" for i, value in self.edits.items())
-        self.summary.value = markup.page(*pictures, markup.note(f"{edited and f'Edited: {edited}. '}{self.view.sampling}"))
-        self.detail.value = markup.page(markup.note("Nearest real samples"), markup.gallery(self.view.samples, rows[:15]))
-        return class_counts(self._counts, f"of the {len(rows)} nearest real samples (click to blend with a class)")
+        self.summary.value = markup.page(
+            *pictures, markup.note(f"{edited and f'Edited: {edited}. '}{self.view.sampling}")
+        )
+        self.detail.value = markup.page(
+            markup.note("Nearest real samples"), markup.gallery(self.view.samples, rows[:15])
+        )
+        return class_counts(
+            self._counts, f"of the {len(rows)} nearest real samples (click to blend with a class)"
+        )
 
     def _show_value(self) -> None:
         """Point the value slider at the chosen attribute, without that counting as an edit."""

@@ -29,7 +29,9 @@ def _table(results: dict[str, Hubness]) -> str:
         for label, r in results.items()
     ]
     width = 5 if all(np.isnan(r.t1) for r in results.values()) else 6
-    return markup.table([row[:width] for row in rows], ("", "skewness", "Robin Hood", "hubs", "antihubs", "T1")[:width])
+    return markup.table(
+        [row[:width] for row in rows], ("", "skewness", "Robin Hood", "hubs", "antihubs", "T1")[:width]
+    )
 
 
 class HubnessExplorer(Explorer):
@@ -39,7 +41,9 @@ class HubnessExplorer(Explorer):
         super().__init__()
         shown, self._sampling = thinned(data, MAX_POINTS)
         self._views = {label: Neighbourhood(model, shown, among) for label, model in models.items()}
-        self.k = control(w.IntSlider, "k", min=1, max=min(10, *(len(v.classes) for v in self._views.values())))
+        self.k = control(
+            w.IntSlider, "k", min=1, max=min(10, *(len(v.classes) for v in self._views.values()))
+        )
         self.correction = _correction_switch()
         chart = self._chart(occurrence_bars(self._measure()))
         for label, trace in zip(models, chart.data, strict=True):
@@ -61,7 +65,10 @@ class HubnessExplorer(Explorer):
         rows = view.stolen(name, self.k.value, self.correction.value or None)
         self.detail.value = markup.page(
             markup.heading(name),
-            markup.note(f"In {label}, it draws {len(rows)} samples of other classes" + (", most from:" if len(rows) else ".")),
+            markup.note(
+                f"In {label}, it draws {len(rows)} samples of other classes"
+                + (", most from:" if len(rows) else ".")
+            ),
             markup.tally(view.samples.y[rows]),
             markup.note("Stolen samples" if len(rows) else ""),
             markup.gallery(view.samples, rows),
@@ -106,5 +113,7 @@ def hubness(model: Any = None, data: Dataset | None = None, *, among: str = "uns
     if model is None:
         return HubnessSimulation()
     if data is None or not len(data.test_unseen) + (among == "all") * len(data.test_seen):
-        return Message("Hubness is measured on test samples of unseen classes: give a data set that has some.")
+        return Message(
+            "Hubness is measured on test samples of unseen classes: give a data set that has some."
+        )
     return HubnessExplorer(by_label(model), data, among)

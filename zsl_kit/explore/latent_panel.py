@@ -26,14 +26,18 @@ class LatentExplorer(Explorer):
         self.selection = self.atlases[0].points.iloc[:0]
         self.projection = control(w.Dropdown, "Map", 140, options=PROJECTIONS)
         self.space = control(w.Dropdown, "Space", 170, options=("latent", "input", "attribute"))
-        colourings = [name for name in self.atlases[0].colourings() if all(name in a.colourings() for a in self.atlases)]
+        colourings = [
+            name for name in self.atlases[0].colourings() if all(name in a.colourings() for a in self.atlases)
+        ]
         self.colour = control(w.Dropdown, "Colour", 300, options=colourings)
         self._placed, self._lassoed = ("latent", "PCA"), dict[int, np.ndarray]()
         for label, atlas in zip(models, self.atlases, strict=True):
             figure = latent_map(atlas.points, atlas.map()).update_layout(dragmode="lasso")
             if len(models) > 1:
                 title = {"text": text(label), "x": 0.02, "y": 0.985, "font": {"size": 15}}
-                figure.update_layout(title=title, height=440, legend={"y": 0, "yanchor": "top"}, margin={"t": 30})
+                figure.update_layout(
+                    title=title, height=440, legend={"y": 0, "yanchor": "top"}, margin={"t": 30}
+                )
             chart = self._chart(figure)
             for i, rows in enumerate(role_rows(atlas.points)):
                 self._on_click(chart.data[i], partial(self._clicked, atlas, rows))
@@ -54,7 +58,9 @@ class LatentExplorer(Explorer):
             values, xy = atlas.colours(self.colour.value), atlas.map(*view)
             with chart.batch_update():
                 chart.layout.coloraxis.update(colour_axis(values))
-                for trace, rows, colours in zip(chart.data, role_rows(atlas.points), marker_colours(atlas.points, values), strict=False):
+                for trace, rows, colours in zip(
+                    chart.data, role_rows(atlas.points), marker_colours(atlas.points, values), strict=False
+                ):
                     trace.marker.update(colours)
                     if view != self._placed:
                         trace.x, trace.y = xy[rows].T
@@ -70,7 +76,10 @@ class LatentExplorer(Explorer):
         atlas = atlas or self.atlases[0]
         point, space = atlas.points.iloc[row], self.space.value
         kind = f"{'seen' if point.seen else 'unseen'} class"
-        parts = [markup.heading(point["class"]), markup.note(f"{point.id if point.role == 'real' else point.role}, {kind}")]
+        parts = [
+            markup.heading(point["class"]),
+            markup.note(f"{point.id if point.role == 'real' else point.role}, {kind}"),
+        ]
         parts.append(markup.picture(atlas.image(row), size=88))
         if point.role == "real":
             guesses = [(name, f"{p:.0%}") for name, p in atlas.top_predictions(row).items()]
@@ -88,12 +97,16 @@ class LatentExplorer(Explorer):
                 for trace, drawn in zip(chart.data, role_rows(other.points), strict=False):
                     trace.selectedpoints = np.flatnonzero(chosen[drawn]).tolist() if len(rows) else None
         real = self.selection.index[self.selection.role == "real"]
-        self.detail.value = self.hint if not len(rows) else markup.page(
-            markup.heading(f"{len(rows)} selected"),
-            markup.note("They are in this explorer's .selection, as a DataFrame. Commonest classes:"),
-            markup.tally(self.selection["class"]),
-            markup.note("Real samples" if len(real) else ""),
-            markup.gallery(atlas.samples, real[:: 1 + len(real) // markup.GALLERY]),
+        self.detail.value = (
+            self.hint
+            if not len(rows)
+            else markup.page(
+                markup.heading(f"{len(rows)} selected"),
+                markup.note("They are in this explorer's .selection, as a DataFrame. Commonest classes:"),
+                markup.tally(self.selection["class"]),
+                markup.note("Real samples" if len(real) else ""),
+                markup.gallery(atlas.samples, real[:: 1 + len(real) // markup.GALLERY]),
+            )
         )
 
     def _clicked(self, atlas: Atlas, rows: np.ndarray, position: int) -> None:

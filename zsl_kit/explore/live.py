@@ -24,7 +24,9 @@ def live_loss() -> Iterator[None]:
 
     def draw() -> None:
         for stage, history in latest if handle else ():
-            handle.update(bundle(loss_curves(history).update_layout(title=text(stage), margin_t=70)), raw=True)
+            handle.update(
+                bundle(loss_curves(history).update_layout(title=text(stage), margin_t=70)), raw=True
+            )
 
     def watch(stage: str, history: pd.DataFrame) -> None:
         nonlocal drawn

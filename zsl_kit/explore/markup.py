@@ -42,7 +42,7 @@ def busy(text: str) -> str:
     return f'<div role="status"><i class="fa fa-spinner fa-spin"></i> {_text(text)}</div>'
 
 
-def figures(values: dict[str, object]) -> str:
+def figures(values: dict[str, str]) -> str:
     """Return a line of large numbers, each after its name."""
     return "".join(
         f'<span style="margin-right:22px;white-space:nowrap"><span style="{FAINT}">{_text(name)}</span> '
@@ -55,8 +55,14 @@ def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> str:
     """Return a table whose first column is a name and whose others are numbers."""
 
     def line(cells: Sequence[object], style: str = "") -> str:
-        sides = ["text-align:left"] + ["text-align:right;padding-left:18px;white-space:nowrap"] * (len(cells) - 1)
-        return "<tr>" + "".join(f'<td style="{s};{style}">{_text(c)}</td>' for s, c in zip(sides, cells, strict=True)) + "</tr>"
+        sides = ["text-align:left"] + ["text-align:right;padding-left:18px;white-space:nowrap"] * (
+            len(cells) - 1
+        )
+        return (
+            "<tr>"
+            + "".join(f'<td style="{s};{style}">{_text(c)}</td>' for s, c in zip(sides, cells, strict=True))
+            + "</tr>"
+        )
 
     return f"<table>{line(header, FAINT) if header else ''}{''.join(map(line, rows))}</table>"
 
@@ -87,4 +93,6 @@ def gallery(samples: Split, rows: Any) -> str:
     if pictures := "".join(picture(samples.image(row), samples.y[row]) for row in rows):
         return f"<div>{pictures}</div>"
     small = f"{FAINT};font-size:11px;white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
-    return "".join(f'<div>{_text(samples.y[i])}<div style="{small}">{_text(samples.ids[i])}</div></div>' for i in rows)
+    return "".join(
+        f'<div>{_text(samples.y[i])}<div style="{small}">{_text(samples.ids[i])}</div></div>' for i in rows
+    )

@@ -56,7 +56,9 @@ class Explorer:
 
     def __init__(self) -> None:
         self.status, self.summary = w.HTML(), w.HTML()
-        self.detail = w.HTML(layout={"flex": "1 1 270px", "min_width": "0", "max_height": "500px", "overflow": "auto"})
+        self.detail = w.HTML(
+            layout={"flex": "1 1 270px", "min_width": "0", "max_height": "500px", "overflow": "auto"}
+        )
         self.charts: list[Any] = []
 
     def refresh(self) -> None:
@@ -87,8 +89,14 @@ class Explorer:
                 each.observe(self._guarded(lambda change: self.refresh()), "value")
         if in_batch():
             return
-        size = {"flex": "2.4 1 560px" if len(self.charts) == 1 else "1 1 45%", "min_width": "0", "overflow": "hidden"}
-        body = [w.VBox([chart], layout=size) for chart in self.charts] + [self.detail] * bool(self.detail.value and hint)
+        size = {
+            "flex": "2.4 1 560px" if len(self.charts) == 1 else "1 1 45%",
+            "min_width": "0",
+            "overflow": "hidden",
+        }
+        body = [w.VBox([chart], layout=size) for chart in self.charts] + [self.detail] * bool(
+            self.detail.value and hint
+        )
         self.widget = w.VBox(
             [
                 w.HTML(markup.page(markup.heading(question))),

@@ -18,11 +18,19 @@ class PseudoLabelExplorer(Explorer):
     def __init__(self, model: Any, pool: Pool) -> None:
         super().__init__()
         self.pool = pool
-        self._aside = "" if hasattr(model, "r") else f"{type(model).__name__} has no such filter; this is what one would do."
+        self._aside = (
+            ""
+            if hasattr(model, "r")
+            else f"{type(model).__name__} has no such filter; this is what one would do."
+        )
         self.round = control(w.IntSlider, "Round", 260, min=1, max=len(model.rounds_))
         r = getattr(model, "r", 1.4)
-        self.r = control(w.FloatSlider, "Keep if ratio > r", 340, value=r, min=min(1, r), max=max(5, r), step=0.1)
-        self.q = control(w.FloatSlider, "GCE's q", 280, value=getattr(model, "q", 0.4), min=0, max=1, step=0.05)
+        self.r = control(
+            w.FloatSlider, "Keep if ratio > r", 340, value=r, min=min(1, r), max=max(5, r), step=0.1
+        )
+        self.q = control(
+            w.FloatSlider, "GCE's q", 280, value=getattr(model, "q", 0.4), min=0, max=1, step=0.05
+        )
         chart = self._chart(self._figure())
         for fate, trace in zip(FATES, chart.data, strict=False):
             self._on_click(trace, partial(self._clicked, fate))
@@ -49,7 +57,9 @@ class PseudoLabelExplorer(Explorer):
     def _figure(self) -> Any:
         self.fates, totals = self.pool.fates(self.round.value - 1, self.r.value)
         numbers = {name: f"{count:,}" for name, count in totals.items()}
-        self.summary.value = markup.page(markup.figures(numbers), markup.note(f"{self._aside} {self.pool.sampling}".strip()))
+        self.summary.value = markup.page(
+            markup.figures(numbers), markup.note(f"{self._aside} {self.pool.sampling}".strip())
+        )
         return pool_map(self.pool.xy, self.fates, self.q.value)
 
 
@@ -57,7 +67,11 @@ def pseudo_labels(model: Any, data: Dataset) -> PseudoLabelExplorer | Message:
     """Step through a transductive fit's rounds and move its filter. ``data`` supplies the pool's true labels."""
     model._require_fit()
     if not hasattr(model, "rounds_"):
-        return Message(f"{type(model).__name__} made no pseudo-labels. Fit SelfTraining(IBVAE()) with a pool.")
+        return Message(
+            f"{type(model).__name__} made no pseudo-labels. Fit SelfTraining(IBVAE()) with a pool."
+        )
     if (pool := Pool.find(model, data)) is None:
-        return Message(f"None of the pool's samples is in the test set of {data.name}, so no true label is known.")
+        return Message(
+            f"None of the pool's samples is in the test set of {data.name}, so no true label is known."
+        )
     return PseudoLabelExplorer(model, pool)

@@ -116,7 +116,10 @@ class Atlas:
 
     def _latent(self) -> list[np.ndarray]:
         model = self.model
-        real, prototypes = comparable(model, model.transform(self.samples.X)), comparable(model, model.prototypes())
+        real, prototypes = (
+            comparable(model, model.transform(self.samples.X)),
+            comparable(model, model.prototypes()),
+        )
         return [real, self._generated(real.shape[1], transformed=True), prototypes]
 
     def _input(self) -> list[np.ndarray]:

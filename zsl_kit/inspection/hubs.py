@@ -36,7 +36,10 @@ class Neighbourhood:
         """Return how near each sample is to each class."""
         if correction not in self._nearness:
             model = self.model
-            self._vectors = self._vectors or (model.transform(self.samples.X), model.prototypes()[self._columns])
+            self._vectors = self._vectors or (
+                model.transform(self.samples.X),
+                model.prototypes()[self._columns],
+            )
             self._nearness[correction] = similarities(self._vectors[0], self._vectors[1], correction)
         return self._nearness[correction]
 
@@ -45,7 +48,9 @@ class Neighbourhood:
         nearness, unseen = self.nearness(correction), ~self.model.seen_[self._columns]
         rows, t1 = np.isin(self.samples.y, self.classes[unseen]), np.nan
         if rows.any():
-            t1 = mean_class_accuracy(self.samples.y[rows], self.classes[unseen][nearness[rows][:, unseen].argmax(1)])
+            t1 = mean_class_accuracy(
+                self.samples.y[rows], self.classes[unseen][nearness[rows][:, unseen].argmax(1)]
+            )
         transductive = correction in TRANSDUCTIVE or hasattr(self.model, "inductive_")
         return Hubness(pd.Series(k_occurrence(nearness, k), self.classes), k, correction, transductive, t1)
 

@@ -48,7 +48,9 @@ class Imagination:
         return [("mean", as_picture(drawn.mean(0), shape)), *singles]
 
 
-def real_beside_generated(model: Any, data: Dataset, n_classes: int = 12) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def real_beside_generated(
+    model: Any, data: Dataset, n_classes: int = 12
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Return rows of real and generated pictures of unseen classes, and those classes, for ``pictures``."""
     test = data.test_unseen
     if test.image_shape is None or not len(test) or not hasattr(model, "sample"):

@@ -40,7 +40,12 @@ class Pool:
         labelling = self.rounds[round_index]
         kept, right = labelling.peakiness[self.rows] > r, labelling.labels[self.rows] == self.samples.y
         fates = pd.Series(np.where(kept, np.where(right, "kept, right", "kept, wrong"), "left out"))
-        totals = {"kept": kept, "wrong among them": kept & ~right, "left out": ~kept, "wrong among those": ~kept & ~right}
+        totals = {
+            "kept": kept,
+            "wrong among them": kept & ~right,
+            "left out": ~kept,
+            "wrong among those": ~kept & ~right,
+        }
         return fates, {name: int(mask.sum()) for name, mask in totals.items()}
 
     def story(self, row: int) -> list[tuple[str, str, str]]:

@@ -1,12 +1,12 @@
 """Keep large data quick to explore."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.preprocessing import normalize
-from typing import Any
 
 from zsl_kit.data import Dataset, Split
 

@@ -116,14 +116,22 @@ class ZeroShotClassifier(Predictor):
     def _needs_rehearsal(self) -> bool:
         return self.calibrate
 
-    def _train(self, task: Task, fold: Task | None = None, rehearsal: Self | None = None, scaler: FeatureScaler | None = None) -> None:
+    def _train(
+        self,
+        task: Task,
+        fold: Task | None = None,
+        rehearsal: Self | None = None,
+        scaler: FeatureScaler | None = None,
+    ) -> None:
         """Train in place: as a rehearsal that is judged on ``fold``, or for good, after such a one."""
         self._note_task(task)
         self._stage = "rehearsal" if fold else "final fit"
         rows = torch.tensor(task.attributes.to_numpy())
         self.attribute_scaler_ = AttributeScaler.fit(rows[task.seen], self.preprocess, self.attribute_scale)
         self.A_ = self.attribute_scaler_(rows)
-        self.scaler_ = scaler or FeatureScaler.fit(task.X, self._labels(task), self.preprocess, self.n_components)
+        self.scaler_ = scaler or FeatureScaler.fit(
+            task.X, self._labels(task), self.preprocess, self.n_components
+        )
         device = self._device()
         with seeded(self.seed_, device), torch.no_grad():
             self._move(device)

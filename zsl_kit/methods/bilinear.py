@@ -30,7 +30,9 @@ class Bilinear(Tuned, Neural):
     def _plan(self, X: Tensor, y: Tensor, A: Tensor) -> Plan:
         self.map_ = Linear(X.shape[1], self._n_maps() * A.shape[1], bias=False, device=X.device)
         normal_init(self.map_, 1e-3)
-        optimiser = adam(self.map_.parameters(), self.learning_rate, weight_decay=self.chosen_["weight_decay"])
+        optimiser = adam(
+            self.map_.parameters(), self.learning_rate, weight_decay=self.chosen_["weight_decay"]
+        )
 
         def step() -> Terms:
             x, labels = self._batch(X, y)

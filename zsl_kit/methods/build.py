@@ -58,6 +58,8 @@ def build_model(
     elif pool != "mixed":
         raise InputError(f"pool={pool!r} has no effect without a transductive method. Name one as well.")
     for name, value in settings.items():
-        (model if name.partition("__")[0] in model.get_params(deep=False) else inner).set_params(**{name: value})
+        (model if name.partition("__")[0] in model.get_params(deep=False) else inner).set_params(
+            **{name: value}
+        )
     model.check_settings()
     return model

@@ -49,7 +49,9 @@ class Generative(ZeroShotClassifier):
         """Return the points and labels that the softmax learns the seen classes from."""
         return self._embed(X), y
 
-    def sample(self, rows: Any, n: int = 1, random_state: int | None = None, *, transformed: bool = False) -> np.ndarray:
+    def sample(
+        self, rows: Any, n: int = 1, random_state: int | None = None, *, transformed: bool = False
+    ) -> np.ndarray:
         """Return imagined features in the input's own space: ``n`` for the first row, then for the next, ...
 
         ``rows`` are class names, or attribute rows on the scale given to ``fit``. The draw is repeatable:
@@ -84,7 +86,9 @@ class Generative(ZeroShotClassifier):
     def _examples(self, points: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Add imagined unseen points to the seen ones, with labels that count over all classes."""
         columns = torch.arange(len(self.A_), device=points.device)
-        labels = torch.cat([columns[self.seen_][labels], columns[~self.seen_].repeat_interleave(self.unseen_samples)])
+        labels = torch.cat(
+            [columns[self.seen_][labels], columns[~self.seen_].repeat_interleave(self.unseen_samples)]
+        )
         if not self.seen_.all():
             points = torch.cat([points, self._imagine(self.A_[~self.seen_], self.unseen_samples)])
         return points, labels

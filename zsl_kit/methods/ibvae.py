@@ -1,10 +1,10 @@
 """The information-bottleneck bidirectional VAE."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from zsl_kit.methods.latent import SharedLatent
@@ -12,7 +12,7 @@ from zsl_kit.methods.presets import preset_name
 from zsl_kit.methods.settings import Positive, Weight
 from zsl_kit.nn import losses
 from zsl_kit.nn.loop import Plan, Terms, adam, descend
-from zsl_kit.nn.networks import draw, one_hot
+from zsl_kit.nn.networks import Linear, draw, one_hot
 
 PAPER_LATENT = {"CUB": 256, "SUN": 256, "AWA2": 64, "APY": 64}
 ETA_RANGE, ETA_FACTOR = (1e-6, 1e-2), 1.5
@@ -159,7 +159,7 @@ class IBVAE(SharedLatent):
         mean, log_var = self._posterior(x)
         centre, a = target @ centres, target @ A
         latents = draw(torch.cat([mean, centre]), torch.cat([log_var, self._passed(log_var)]))
-        first, activation, last = self.visual_decoder_
+        first, activation, last = cast(tuple[Linear, nn.Module, Linear], self.visual_decoder_)
         hidden = activation(first(torch.cat([latents, centres]) if self.ce_weight else latents))
         hidden, class_hidden = hidden.split([2 * n, len(hidden) - 2 * n])
         features, attributes = last(hidden).contiguous(), self.attribute_decoder_(latents).contiguous()
@@ -191,7 +191,9 @@ class IBVAE(SharedLatent):
                 dreams.append(self.visual_decoder_(draw(centre, self._passed(batch.log_var))))
         mean, log_var = batch.mean, batch.log_var
         if dreams:
-            mean, log_var = map(torch.cat, zip((mean, log_var), self._posterior(torch.cat(dreams)), strict=True))
+            mean, log_var = map(
+                torch.cat, zip((mean, log_var), self._posterior(torch.cat(dreams)), strict=True)
+            )
         own_centres = torch.cat([centre for centre, _, _ in phases.values()])
         blend = torch.lerp(own_centres, mean, torch.rand(len(mean), 1, device=mean.device))
         logits = self.attribute_decoder_(draw(blend, log_var)) @ everyone.T

@@ -85,7 +85,11 @@ class Neural(ZeroShotClassifier):
     def _usual_steps_per_epoch(self, n_samples: int) -> int:
         """Return the steps of an epoch, stretched or shrunk as ``epochs="auto"`` does with their number."""
         steps = self._steps_per_epoch(n_samples)
-        return steps if self.epochs != "auto" else math.ceil(self.n_epochs(n_samples) * steps / self.usual_epochs)
+        return (
+            steps
+            if self.epochs != "auto"
+            else math.ceil(self.n_epochs(n_samples) * steps / self.usual_epochs)
+        )
 
     def _batch(self, X: Tensor, y: Tensor, batches: int = 1) -> tuple[Tensor, Tensor]:
         rows = torch.randint(len(X), (batches * self.batch_size,), device=X.device)

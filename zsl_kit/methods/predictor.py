@@ -102,7 +102,9 @@ class Predictor(ClassifierMixin, Configurable):
         self.validation_ = self._validate(fold)
 
     def _validate(self, fold: Task) -> Scores:
-        return score_matrix(self.raw_scores(fold.X), fold.y, self.seen_, self.penalty_, "held-out seen classes")
+        return score_matrix(
+            self.raw_scores(fold.X), fold.y, self.seen_, self.penalty_, "held-out seen classes"
+        )
 
     def _copy_calibration(self, other: "Predictor") -> None:
         self.penalty_, self.temperature_ = other.penalty_, other.temperature_

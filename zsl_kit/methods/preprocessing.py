@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-NARROW = 32  # below this width, a row's length is too large a part of what it says to be discarded
+# Below these widths, a row's length is too large a part of what it says to be discarded.
+NARROW, FEW_ATTRIBUTES = 32, 6
 CHUNK = 4096
 
 
@@ -64,7 +65,9 @@ class FeatureScaler:
             spread = torch.where(X.amax(0) > X.amin(0), X.double().std(0).float(), 1)
             scaler = cls(X.mean(0), spread)
         else:
-            scaler = cls(torch.zeros(d), torch.ones(d), X[:: 1 + n // CHUNK].abs().sum(1).sqrt().median().item())
+            scaler = cls(
+                torch.zeros(d), torch.ones(d), X[:: 1 + n // CHUNK].abs().sum(1).sqrt().median().item()
+            )
         Z = scaler(X)
         mean = Z.mean(0)
         scaler.centre += mean * scaler.spread
@@ -108,19 +111,25 @@ def _whitening(Z: Tensor, y: Tensor, n_components: int) -> tuple[Tensor, Tensor]
 
 @dataclass
 class AttributeScaler:
-    """Subtract ``centre`` and, unless ``length`` is None, scale each row to that length."""
+    """Subtract ``centre``, multiply by ``factor`` and, unless ``length`` is None, give each row that length."""
 
     centre: Tensor
-    length: float | None
+    length: float | None = None
+    factor: float = 1.0
 
     @classmethod
     def fit(cls, seen_rows: Tensor, kind: str | None, length: float) -> Self:
         """``"whiten"`` centres on the seen classes, ``"minmax"`` only scales, and None changes nothing."""
         centre = seen_rows.mean(0) if kind == "whiten" else torch.zeros_like(seen_rows[0])
-        return cls(centre, None if kind is None else length)
+        if kind is None:
+            return cls(centre)
+        if seen_rows.shape[1] >= FEW_ATTRIBUTES:
+            return cls(centre, length)
+        typical = (seen_rows - centre).square().sum(1).mean().sqrt().item()
+        return cls(centre, factor=length / (typical or 1.0))
 
     def __call__(self, rows: Tensor) -> Tensor:
-        A = rows - self.centre
+        A = (rows - self.centre) * self.factor
         if self.length is not None:
             # What rounding leaves of a row that equals the centre must not be blown up to full length.
             A = self.length * normalize(A, eps=1e-6 * self.centre.norm().item() + 1e-30)

@@ -54,7 +54,7 @@ class Configurable(BaseEstimator):
     """A scikit-learn estimator whose ``__init__`` is written from its annotated class attributes."""
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
-        dataclass(cls, kw_only=True, eq=False, repr=False)  # type: ignore[call-overload]
+        dataclass(cls, kw_only=True, eq=False, repr=False)
         super().__init_subclass__(**kwargs)
 
     def set_params(self, **params: Any) -> Self:

@@ -18,11 +18,11 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 import zsl_kit
-from zsl_kit.methods import CLASSES
-from zsl_kit.analysis.scores import Scores
 from zsl_kit.analysis.pseudo_labels import Round
-from zsl_kit.methods.gaussian import KernelRidge
+from zsl_kit.analysis.scores import Scores
 from zsl_kit.errors import InputError
+from zsl_kit.methods import CLASSES
+from zsl_kit.methods.gaussian import KernelRidge
 from zsl_kit.methods.predictor import Predictor
 from zsl_kit.methods.preprocessing import AttributeScaler, FeatureScaler
 from zsl_kit.nn.networks import Linear

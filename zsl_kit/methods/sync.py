@@ -5,7 +5,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from zsl_kit.methods.settings import Auto, Positive
+from zsl_kit.methods.settings import Auto, Positive, Weight
 from zsl_kit.methods.tuned import Solve, Tuned, class_sums, mean_eigenvalue, spectrum
 from zsl_kit.nn.losses import squared_distances
 
@@ -17,23 +17,27 @@ class SynC(Tuned):
 
     .. math:: w_c = \sum_r s_{cr} v_r, \qquad s_{cr} = \mathrm{softmax}_r(-\|a_c - a_r\|^2 / \sigma^2)
 
-    The :math:`v_r` make the seen classes' :math:`w_c` the best one-against-the-rest classifiers under a
-    ``penalty`` on :math:`\|w_c\|^2`. The paper's loss is the squared hinge; ours is the squared error, which
-    has a closed form. ``bandwidth`` is :math:`\sigma^2`.
+    The seen classes' :math:`w_c` are one-against-the-rest classifiers under a ``penalty``. The paper's loss is
+    the squared hinge; ours is the squared error, which has a closed form. The :math:`v_r` are then a ridge
+    regression from :math:`s` to those, with ``phantom_penalty`` in units of the mean eigenvalue of centred
+    :math:`s`; the paper's is 0. ``bandwidth`` is :math:`\sigma^2`.
     """
 
     penalty: Positive | Auto = "auto"
     bandwidth: Positive | Auto = "auto"
+    phantom_penalty: Weight | Auto = "auto"
 
-    grid: ClassVar = {"penalty": (0.01, 0.1, 1, 3, 10), "bandwidth": (0.2, 0.5, 1, 2, 5, 10)}
+    grid: ClassVar = {"penalty": (0.1, 1, 10), "bandwidth": (0.5, 2, 8), "phantom_penalty": (1e-3, 0.01, 0.1, 1)}
 
     def _solver(self, X: Tensor, y: Tensor, A: Tensor) -> Solve:
         values, axes = spectrum(X)
         rotated = class_sums(X, y) @ axes
 
-        def solve(penalty: float, bandwidth: float) -> None:
-            unmix = torch.linalg.pinv(self._shares(A), rtol=1e-7)
-            self.phantoms_ = unmix @ (rotated / (values + penalty)) @ axes.T
+        def solve(penalty: float, bandwidth: float, phantom_penalty: float) -> None:
+            shares = self._shares(A)
+            u, roots, v = torch.linalg.svd(shares)
+            gains = roots / (roots.square() + phantom_penalty * mean_eigenvalue(shares - shares.mean(0)) + 1e-20)
+            self.phantoms_ = v.T * gains @ u.T @ (rotated / (values + penalty)) @ axes.T
 
         return solve
 

@@ -10,7 +10,15 @@ CHUNK = 2**20  # logits at a time, so that they stay in the CPU's cache
 
 
 @torch.no_grad()
-def fit_softmax(X: Tensor, y: Tensor, n_classes: int, penalty: float, *, balanced: bool = True, weights: Tensor | None = None) -> Linear:
+def fit_softmax(
+    X: Tensor,
+    y: Tensor,
+    n_classes: int,
+    penalty: float,
+    *,
+    balanced: bool = True,
+    weights: Tensor | None = None,
+) -> Linear:
     r"""Minimise :math:`\sum_i v_i \, CE(W z_i + b, y_i) + \frac{w}{2} \|W\|^2` by L-BFGS.
 
     The inputs :math:`z` are ``X`` centred and scaled to a root-mean-square norm of 10, so that one

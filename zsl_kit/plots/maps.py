@@ -40,7 +40,7 @@ def marker_colours(points: pd.DataFrame, values: pd.Series | None) -> list[dict[
 
 def colour_axis(values: pd.Series | None) -> dict[str, Any]:
     """Return the scale that :func:`marker_colours` refers to."""
-    bar = {"thickness": 10, "len": 0.6, "outlinewidth": 0, "tickvals": None, "ticktext": None}
+    bar: dict[str, Any] = {"thickness": 10, "len": 0.6, "outlinewidth": 0, "tickvals": None, "ticktext": None}
     if values is None or not isinstance(values.dtype, pd.CategoricalDtype):
         scale = ["#5b4bb5", "#2b8cce", "#35b779", "#d9b800"]
         return {"colorscale": scale, "cauto": True, "showscale": values is not None, "colorbar": bar}
@@ -65,13 +65,18 @@ def latent_map(points: pd.DataFrame, xy: np.ndarray, colour: pd.Series | None = 
 
     ``points`` has the columns ``role``, ``class``, ``seen`` and ``predicted``; ``xy`` their coordinates.
     """
-    guesses = [f"<br>predicted: {t}" if ok else "" for t, ok in zip(texts(points.predicted), points.predicted.notna(), strict=True)]
+    guesses = [
+        f"<br>predicted: {t}" if ok else ""
+        for t, ok in zip(texts(points.predicted), points.predicted.notna(), strict=True)
+    ]
     labels = np.array([name + guess for name, guess in zip(texts(points["class"]), guesses, strict=True)])
     traces = []
     for rows, colours, (name, symbol, size, opacity) in zip(
         role_rows(points), marker_colours(points, colour), ROLES.values(), strict=True
     ):
-        outline = {"width": 1, "color": "#333"} if "prototype" in name else {"width": float(name == "generated")}
+        outline = (
+            {"width": 1, "color": "#333"} if "prototype" in name else {"width": float(name == "generated")}
+        )
         traces.append(
             go.Scattergl(
                 x=xy[rows, 0],
@@ -92,7 +97,9 @@ def latent_map(points: pd.DataFrame, xy: np.ndarray, colour: pd.Series | None = 
 def pictures(rows: dict[str, np.ndarray], labels: Any) -> go.Figure:
     """Draw a sheet. Each entry is a captioned row of grey pictures, of shape (len(labels), height, width)."""
     stack = np.stack(list(rows.values()))
-    stack = (stack.clip(0, None) / np.maximum(stack.max(axis=(2, 3), keepdims=True), 1e-9) * 255).astype(np.uint8)
+    stack = (stack.clip(0, None) / np.maximum(stack.max(axis=(2, 3), keepdims=True), 1e-9) * 255).astype(
+        np.uint8
+    )
     padded = np.pad(stack, ((0, 0), (0, 0), (3, 3), (3, 3)))
     n_rows, n_columns, height, width = padded.shape
     sheet = padded.transpose(0, 2, 1, 3).reshape(n_rows * height, n_columns * width)
@@ -114,6 +121,20 @@ def class_counts(counts: pd.Series, caption: str, limit: int = 8) -> go.Figure:
     """Draw the largest of some sorted counts, by class, as horizontal bars."""
     top = counts.iloc[:limit]
     places = list(range(len(top)))
-    bars = go.Bar(x=top.tolist(), y=places, orientation="h", marker={"color": PALETTE[2]}, hovertemplate="%{x}<extra></extra>")
-    axis = {"tickvals": places, "ticktext": texts(top.index), "range": [limit - 0.5, -0.5], "showgrid": False, "ticksuffix": " "}
-    return figure([bars], 280, yaxis=axis, xaxis={"title": {"text": caption}, "autorange": True}, margin={"t": 25})
+    bars = go.Bar(
+        x=top.tolist(),
+        y=places,
+        orientation="h",
+        marker={"color": PALETTE[2]},
+        hovertemplate="%{x}<extra></extra>",
+    )
+    axis = {
+        "tickvals": places,
+        "ticktext": texts(top.index),
+        "range": [limit - 0.5, -0.5],
+        "showgrid": False,
+        "ticksuffix": " ",
+    }
+    return figure(
+        [bars], 280, yaxis=axis, xaxis={"title": {"text": caption}, "autorange": True}, margin={"t": 25}
+    )

@@ -41,7 +41,11 @@ def trade_off_curve(curve: pd.DataFrame, penalty: float, cursor: bool = False) -
     marks = [
         ("no penalty", at_penalty(curve, 0), {"symbol": "square", "color": GREY, "size": 10}),
         ("chosen in training", at_penalty(curve, penalty), {"color": ACCENT, "size": 13}),
-        ("best in hindsight", curve.loc[curve.h.idxmax()], {"symbol": "diamond-open", "color": INK, "size": 15}),
+        (
+            "best in hindsight",
+            curve.loc[curve.h.idxmax()],
+            {"symbol": "diamond-open", "color": INK, "size": 15},
+        ),
     ]
     traces = [trace(thin, mode="lines", line={"color": GREY, "width": 2}, showlegend=False)]
     for name, row, marker in marks:
@@ -75,5 +79,9 @@ def class_accuracy(accuracy: pd.Series, seen_classes: np.ndarray) -> go.Figure:
             )
         )
         start += len(values) + 1
-    axis = {"title": "classes, best first (point at one for its name)", "showticklabels": False, "showgrid": False}
+    axis = {
+        "title": "classes, best first (point at one for its name)",
+        "showticklabels": False,
+        "showgrid": False,
+    }
     return figure(traces, 300, xaxis=axis, yaxis={"title": "accuracy, percent", "range": [-4, 104]})

@@ -46,7 +46,11 @@ def pool_map(xy: np.ndarray, fates: pd.Series, q: float) -> go.Figure:
     p = np.linspace(0.005, 1, 100)
     side = {"x": p, "xaxis": "x2", "yaxis": "y2", "legend": "legend2", "hoverinfo": "skip"}
     traces.append(go.Scatter(y=-np.log(p), name="cross-entropy", line={"color": GREY, "dash": "dot"}, **side))
-    traces.append(go.Scatter(y=(1 - p**q) / q if q else -np.log(p), name=f"GCE, q = {q:.2g}", line={"color": ACCENT}, **side))
+    traces.append(
+        go.Scatter(
+            y=(1 - p**q) / q if q else -np.log(p), name=f"GCE, q = {q:.2g}", line={"color": ACCENT}, **side
+        )
+    )
     return figure(
         traces,
         400,

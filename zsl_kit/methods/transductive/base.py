@@ -15,8 +15,8 @@ from zsl_kit.data import Dataset, Split
 from zsl_kit.errors import InputError
 from zsl_kit.methods.base import ZeroShotClassifier
 from zsl_kit.methods.predictor import Predictor
-from zsl_kit.methods.task import Task, row_signatures
 from zsl_kit.methods.preprocessing import FeatureScaler
+from zsl_kit.methods.task import Task, row_signatures
 from zsl_kit.methods.transductive.evidence import confirmed, evidence
 from zsl_kit.nn.hardware import CPU, seeded
 
@@ -70,7 +70,9 @@ class Transductive(Predictor):
         self.check_settings()
         task = Task.checked(X, y, attributes)
         if unlabeled is None:
-            raise InputError(f"{type(self).__name__} needs a pool: pass its features as fit(..., unlabeled=).")
+            raise InputError(
+                f"{type(self).__name__} needs a pool: pass its features as fit(..., unlabeled=)."
+            )
         if task.seen.all():
             raise InputError("Every class in attributes has samples in y. Add rows for the unseen classes.")
         fitted = clone(self)
@@ -95,7 +97,9 @@ class Transductive(Predictor):
         self._confirm(task, pool)
         self.validation_ = validation
         if not self.confirmed_.any():
-            warnings.warn("No unseen class stands out in the pool, so the model stays inductive.", stacklevel=3)
+            warnings.warn(
+                "No unseen class stands out in the pool, so the model stays inductive.", stacklevel=3
+            )
 
     def _learn(self, start: Any, task: Task, pool: Tensor, stage: str) -> None:
         self.inductive_, self.seed_ = start, start.seed_
@@ -128,7 +132,9 @@ class Transductive(Predictor):
     def _probabilities(self, model: ZeroShotClassifier, scores: Tensor, penalty: float, T: float) -> Tensor:
         """Return the softmax of the pool's scores, over the classes that it may hold."""
         seen = torch.from_numpy(model.seen_).to(scores.device)
-        return (torch.where(seen, scores - (penalty if self.pool == "mixed" else torch.inf), scores) / T).softmax(1)
+        return (
+            torch.where(seen, scores - (penalty if self.pool == "mixed" else torch.inf), scores) / T
+        ).softmax(1)
 
     def _class_scores(self, X: Tensor) -> Tensor:
         """Score as the adapted model does; but an unconfirmed class leads or trails the rest as it did before."""
@@ -137,7 +143,9 @@ class Transductive(Predictor):
             return scores
         start, seen = self.inductive_, torch.from_numpy(self.seen_)
         before = (start._class_scores(X) - start.penalty_ * seen) * (self.temperature_ / start.temperature_)
-        best_now, best_before = (s[:, trusted].amax(1, keepdim=True) for s in (scores - self.penalty_ * seen, before))
+        best_now, best_before = (
+            s[:, trusted].amax(1, keepdim=True) for s in (scores - self.penalty_ * seen, before)
+        )
         return torch.where(trusted, scores, before - best_before + best_now)
 
     def transform(self, X: Any) -> np.ndarray:
@@ -163,7 +171,9 @@ class Transductive(Predictor):
     def protocol(self, data: Dataset) -> str:
         test = row_signatures(data.test.X)
         shared = np.isin(test, self.pool_signatures_).sum()
-        relation = f"holding {shared} of the {len(test)} test samples" if shared else "apart from the test set"
+        relation = (
+            f"holding {shared} of the {len(test)} test samples" if shared else "apart from the test set"
+        )
         if np.array_equal(np.sort(self.pool_signatures_), np.sort(row_signatures(self.test_pool(data).X))):
             relation = "which was the test set"
         return f"transductive, {self.pool} pool, {relation}"

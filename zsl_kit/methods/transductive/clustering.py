@@ -12,6 +12,8 @@ from zsl_kit.methods.transductive.base import Transductive, labelling
 from zsl_kit.methods.transductive.evidence import left_out_likelihoods, log_likelihoods
 from zsl_kit.nn.losses import squared_distances
 
+TEMPERATURE = 1.5
+
 
 class Clusters(Gaussian):
     """Gaussians at given centres, in whitened features: what :class:`AnchoredClustering` predicts with."""
@@ -41,11 +43,11 @@ class AnchoredClustering(Transductive):
     means. An unseen centre :math:`m_c` starts at the model's prediction :math:`\hat m_c`, and stays tied to it:
 
     .. math:: m_c = \frac{\kappa \hat m_c + \sum_i p_{ic} x_i}{\kappa + \sum_i p_{ic}}, \qquad
-              p_{ic} = \mathrm{softmax}_c \frac{-\|x_i - m_c\|^2}{2 (1 + 1 / n_c)}
+              p_{ic} \propto \hat p_{ic} \exp \frac{-\|x_i - m_c\|^2}{3 (1 + 1 / n_c)}
 
-    Here :math:`n_c` counts the samples behind a centre. The model's own probabilities are the first
-    :math:`p`. Each sample is compared with centres made without it, or it would never leave its first
-    cluster. No cluster sizes are assumed. Prototypes in another space are carried over by kernel ridge.
+    Here :math:`\hat p` are the model's own probabilities, and :math:`n_c` counts the samples behind a centre.
+    Each sample is compared with centres made without it, or it would never leave its first cluster. No
+    cluster sizes are assumed. Prototypes in another space are carried over by kernel ridge regression.
 
     Parameters
     ----------
@@ -55,7 +57,7 @@ class AnchoredClustering(Transductive):
     """
 
     rounds: Count = 20
-    anchor: Positive = 5.0
+    anchor: Positive = 8.0
 
     def _adapt(self, model: ZeroShotClassifier, task: Task, pool: Tensor) -> tuple[Clusters, list[Round]]:
         whitened = model.preprocess == "whiten"
@@ -64,17 +66,20 @@ class AnchoredClustering(Transductive):
         clusters._train(task, scaler=self._whitener)
         unseen, points = torch.from_numpy(~model.seen_), clusters.scaler_(pool)
         anchors = torch.from_numpy(model.prototypes())
-        if not (whitened and type(model)._embed is ZeroShotClassifier._embed and model.similarity == "euclidean"):
+        if not (
+            whitened and type(model)._embed is ZeroShotClassifier._embed and model.similarity == "euclidean"
+        ):
             anchors = KernelRidge.fit(anchors[~unseen], clusters.means_)(anchors)
         anchors = anchors[unseen]
 
         scores = torch.from_numpy(model.raw_scores(pool))
         p, rounds = self._probabilities(model, scores, model.penalty_, model.temperature_), []
+        log_prior = p.clamp_min(1e-9).log()
         for _ in range(self.rounds):
             rounds.append(labelling(model, p))
             shares = p[:, unseen]
             clusters.counts_[unseen] = sizes = self.anchor + shares.sum(0)
             clusters.centres_[unseen] = (self.anchor * anchors + shares.T @ points) / sizes[:, None]
             fits = left_out_likelihoods(points, clusters.centres_, clusters.counts_, p * unseen)
-            p = self._probabilities(model, fits, 0.0, 1.0)
+            p = self._probabilities(model, log_prior + fits / TEMPERATURE, 0.0, 1.0)
         return clusters, rounds

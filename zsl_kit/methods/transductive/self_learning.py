@@ -45,9 +45,13 @@ class SelfLearning(Transductive):
         return model, rounds
 
 
-def refit_softmax(model: Generative, examples: tuple[Tensor, Tensor], kept: Tensor, guesses: Tensor, anchor: float) -> None:
+def refit_softmax(
+    model: Generative, examples: tuple[Tensor, Tensor], kept: Tensor, guesses: Tensor, anchor: float
+) -> None:
     """Fit the model's softmax to its usual points and labels, and to pool points with their pseudo-labels."""
     points, labels = examples
     seen = torch.from_numpy(model.seen_).to(points.device)
-    weights = torch.cat([points.new_ones(len(points)), torch.where(seen[guesses], 1.0, model.unseen_samples / anchor)])
+    weights = torch.cat(
+        [points.new_ones(len(points)), torch.where(seen[guesses], 1.0, model.unseen_samples / anchor)]
+    )
     model._fit_softmax(torch.cat([points, kept]), torch.cat([labels, guesses]), weights)

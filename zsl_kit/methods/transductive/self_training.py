@@ -1,6 +1,7 @@
 """IB-VAE's transductive stage: the networks train on filtered pseudo-labels, under a robust loss."""
 
 from dataclasses import replace
+from typing import Literal
 
 import pandas as pd
 import torch
@@ -16,7 +17,6 @@ from zsl_kit.methods.transductive.self_learning import refit_softmax
 from zsl_kit.nn.loop import Plan, Terms, adam, descend
 from zsl_kit.nn.losses import generalized_cross_entropy
 from zsl_kit.nn.networks import one_hot
-from typing import Literal
 
 
 class SelfTraining(Transductive):
@@ -29,8 +29,8 @@ class SelfTraining(Transductive):
 
     .. math:: L_{GCE} = (1 - p_{\tilde y}^q) / q.
 
-    The softmax is refitted after each round, with the kept samples among its examples. In a mixed pool, the penalty on seen classes is set in each
-    round so that as many samples are labelled unseen as were at the start.
+    The softmax is refitted after each round, with the kept samples among its examples. In a mixed pool, the
+    penalty on seen classes is set in each round so that as many samples are labelled unseen as at the start.
 
     Parameters
     ----------
@@ -60,7 +60,9 @@ class SelfTraining(Transductive):
         X, y = model._tensors(task)
         pool = model.scaler_(pool).to(X.device)
         seen = torch.from_numpy(model.seen_).to(X.device)
-        optimiser = adam(model._networks().requires_grad_().parameters(), model.learning_rate, amsgrad=model.amsgrad)
+        optimiser = adam(
+            model._networks().requires_grad_().parameters(), model.learning_rate, amsgrad=model.amsgrad
+        )
         steps = model._usual_steps_per_epoch(len(X))
         rounds, histories, penalty, n_unseen = [], [], model.penalty_, None
         for _ in range(self.rounds):
@@ -83,7 +85,9 @@ class SelfTraining(Transductive):
         model.history_.index = pd.RangeIndex(1, len(model.history_) + 1, name="epoch")
         return model, rounds
 
-    def _plan(self, model: IBVAE, X: Tensor, y: Tensor, kept: Tensor, p: Tensor, optimiser: torch.optim.Adam) -> Plan:
+    def _plan(
+        self, model: IBVAE, X: Tensor, y: Tensor, kept: Tensor, p: Tensor, optimiser: torch.optim.Adam
+    ) -> Plan:
         n_seen = int(model.seen_.sum())
         everyone = torch.cat([model.A_[model.seen_], model.A_[~model.seen_]])
         rivals = slice(n_seen if self.pool == "unseen" else 0, None)
@@ -93,7 +97,9 @@ class SelfTraining(Transductive):
         def step() -> Terms:
             centres = model.attribute_encoder_(everyone).contiguous()
             x, labels = model._batch(X, y)
-            terms, batch = model._embedding_terms(x, one_hot(labels, n_seen), everyone[:n_seen], centres[:n_seen], labels)
+            terms, batch = model._embedding_terms(
+                x, one_hot(labels, n_seen), everyone[:n_seen], centres[:n_seen], labels
+            )
             terms |= model._bottleneck_terms(batch, labels, everyone, centres, eta)
             terms["ce_latent"] = cross_entropy(batch.mean @ centres[:n_seen].T, labels)
 

@@ -1,0 +1,134 @@
+"""The explorers' logic, without a browser."""
+
+import json
+import subprocess
+import sys
+
+import nbformat
+import numpy as np
+import pytest
+from conftest import fit, make_toy, small
+
+import zsl_kit as zk
+from zsl_kit.analysis.projections import project
+from zsl_kit.explore.panel import Message
+from zsl_kit.inspection.sampling import within_classes
+
+
+@pytest.mark.parametrize("name", zk.METHODS)
+def test_every_explorer_takes_every_method(name, toy):
+    model = fit(small(name, **({"epochs": 1} if "epochs" in small(name).get_params() else {})), toy)
+    latent = zk.explore.latent(model, toy)
+    for space in latent.space.options:
+        latent.space.value = space
+        assert latent.status.value == ""
+        assert np.isfinite(latent.charts[0].data[1].x).all()
+    for colour in latent.colour.options[:5]:
+        latent.colour.value = colour
+        assert latent.status.value == ""
+    assert len(latent.charts[0].data) == 6
+    assert ("uncertainty" in latent.colour.options) == (name == "ibvae")
+
+    hubs = zk.explore.hubness(model, toy)
+    hubs.k.value, hubs.correction.value = 2, "csls"
+    assert sorted(hubs.charts[0].data[0].y) == sorted(zk.hubness(model, toy, 2, "csls").occurrence)
+    assert zk.explore.calibration(model, toy).point.h == pytest.approx(zk.evaluate(model, toy).h)
+    assert isinstance(zk.explore.generator(model, toy), Message) != hasattr(model, "sample")
+    assert "no pseudo-labels" in repr(zk.explore.pseudo_labels(model, toy))
+
+
+@pytest.fixture(scope="module")
+def model(toy):
+    return fit(small("gaussian"), toy)
+
+
+def test_neighbours_are_those_of_the_full_space(model, toy):
+    points = model.transform(toy.test.X)
+    expected = np.linalg.norm(points - points[7], axis=1).argsort()[1:7]
+    assert zk.explore.latent(model, toy).atlases[0].neighbours(7).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("rows", [[], [0], [400], [-1], [0, 1, 401, -1]])
+def test_tiny_selections(model, toy, rows):
+    explorer = zk.explore.latent([model, fit(zk.ESZSL(), toy)], toy)
+    rows = np.arange(len(explorer.atlases[0].points))[rows]
+    explorer.select(rows)
+    assert len(explorer.selection) == len(rows)
+    linked = sum(len(trace.selectedpoints or ()) for trace in explorer.charts[1].data)
+    assert linked == (explorer.selection.role != "generated").sum()
+
+
+def test_a_map_of_three_points():
+    data = zk.Dataset.from_arrays([[0, 1], [1, 0]], ["a", "b"], {"a": [0], "b": [1]}, [[0, 1]], ["a"])
+    explorer = zk.explore.latent(fit(zk.RidgeToAttributes(penalty=1, calibrate=False), data), data)
+    assert explorer.atlases[0].map().shape == (3, 2)
+    explorer.show_point(0)
+    explorer.projection.value = "UMAP"
+    assert "needs at least 5 points" in explorer.status.value
+    explorer.projection.value = "PCA"
+    assert explorer.status.value == ""
+    for explore in (zk.explore.calibration, zk.explore.hubness):
+        assert isinstance(explore(explorer.atlases[0].model, data), Message)
+
+
+@pytest.mark.parametrize("method", ["PCA", "t-SNE", "UMAP"])
+def test_projections_are_seeded_and_keep_clusters(method):
+    points = np.random.default_rng(0).normal(size=(60, 8)) + 20 * np.eye(8)[np.arange(60) % 2]
+    xy = project(points, method)
+    np.testing.assert_array_equal(xy, project(points, method))
+    distances = np.linalg.norm(xy[:, None] - xy, axis=2) + 1e9 * np.eye(60)
+    assert (distances.argmin(1) % 2 == np.arange(60) % 2).all()
+    assert np.isfinite(project(points[:5], method)).all()
+
+
+def test_large_data_is_sampled_within_classes_and_says_so(model, toy):
+    y = np.repeat(["few", "many", "most"], [3, 50, 500])
+    assert np.unique(y[within_classes(y, 43)], return_counts=True)[1].tolist() == [3, 20, 20]
+    assert "Showing 50 of 400 samples" in zk.explore.latent(model, toy, max_points=50).summary.value
+
+
+def test_the_generator_blends_and_edits(model, toy):
+    explorer, table = zk.explore.generator(model, toy), toy.attributes
+    explorer.second.value, explorer.blend.value = "c03", 0.25
+    explorer.attribute.value = 2
+    expected = 0.75 * table.loc["c20"] + 0.25 * table.loc["c03"]
+    np.testing.assert_allclose(explorer.attributes, expected)
+    explorer.value.value = 0.5
+    np.testing.assert_allclose(explorer.attributes, expected.mask(expected.index == "trait 2", 0.5))
+    explorer.reset.click()
+    explorer.blend.value = 1
+    assert explorer.charts[0].layout.yaxis.ticktext[0] == "c03"
+    np.testing.assert_array_equal(model.attributes_, table)
+
+
+def test_pseudo_labels_agree_with_table_8():
+    data = make_toy(surprise=0.5, noise=1.0)
+    order = np.random.default_rng(0).permutation(len(data.test))
+    model = fit(zk.SelfLearning(small("gaussian"), cautious=False), data, unlabeled=data.test.X[order])
+    explorer = zk.explore.pseudo_labels(model, data)
+    explorer.round.value, explorer.r.value = 2, 3
+    row = zk.pseudo_label_table(model.rounds_[1], data.test.y[order], 3).iloc[0]
+    assert (explorer.fates != "left out").sum() == row.kept < 400
+    assert (explorer.fates == "kept, right").sum() == pytest.approx(row.kept * row.accuracy / 100)
+    assert "no true label" in repr(zk.explore.pseudo_labels(model, make_toy(seed=1)))
+
+
+def test_under_papermill_each_shows_a_plain_figure(tmp_path):
+    setup = (
+        "import zsl_kit as zk\ndata = zk.load_dataset()\n"
+        "with zk.explore.live_loss():\n    zk.fit_on(zk.CVAE(epochs=2, hidden=16, calibrate=False), data)\n"
+        "model = zk.fit_on(zk.AnchoredClustering(zk.Gaussian()), data)"
+    )
+    calls = [
+        f"zk.explore.{name}(model, data)"
+        for name in ("latent", "hubness", "calibration", "generator", "pseudo_labels")
+    ]
+    cells = [nbformat.v4.new_code_cell(code) for code in (setup, *calls, "zk.explore.hubness()")]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "in.ipynb")
+    papermill = [sys.executable, "-m", "papermill", "in.ipynb", "out.ipynb", "-k", "python3", "-l", "python"]
+    subprocess.run(papermill, cwd=tmp_path, check=True, capture_output=True)
+    for cell in nbformat.read(tmp_path / "out.ipynb", 4).cells:
+        outputs = json.dumps(cell.outputs)
+        assert "vnd.plotly.v1" in outputs
+        assert "widget-view" not in outputs
+    assert (tmp_path / "out.ipynb").stat().st_size < 2_000_000
