@@ -55,7 +55,8 @@ class Lab:
         ).count():
             raise RuntimeError(error.inner_text())
         self.page.wait_for_function(
-            "n => document.querySelectorAll('.jp-OutputArea .cartesianlayer > .xy').length >= n", arg=charts
+            "n => document.querySelectorAll('.jp-OutputArea .cartesianlayer > .xy').length >= n",
+            arg=charts,
         )
 
     def ask(self, code: str) -> Any:
@@ -72,6 +73,15 @@ class Lab:
             request,
         )
         return json.loads(printed)
+
+    def settle(self) -> None:
+        """Wait until the kernel is idle and the charts have taken their final size."""
+        self.ask("0")
+        self.page.wait_for_function(
+            """[...document.querySelectorAll('.jp-OutputArea .js-plotly-plot')]
+                .every(chart => Math.abs(chart._fullLayout.width - chart.clientWidth) < 2)"""
+        )
+        self.page.wait_for_timeout(700)
 
     def chart(self, expression: str, index: int = 0) -> Any:
         """Evaluate JavaScript on a chart's element, named ``chart``."""
@@ -94,6 +104,7 @@ class Lab:
         self.page.mouse.click(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
 
     def click_point(self, trace: int, point: int, index: int = 0) -> None:
+        self.settle()
         x, y = self.chart(
             f"""{{
                 const box = chart.getBoundingClientRect(), {{xaxis, yaxis}} = chart._fullLayout;
@@ -107,10 +118,12 @@ class Lab:
         self.output.locator(
             ".hovertext"
         ).first.wait_for()  # plotly reports a click on what it last hovered over
+        self.settle()  # hovers and clicks share one channel, in which a later event replaces one that waits
         self.page.mouse.click(x, y)
 
     def lasso(self, left: float, top: float, right: float, bottom: float, index: int = 0) -> None:
         """Draw round a rectangle, given in shares of the plot's area."""
+        self.settle()
         box = self.output.locator(".nsewdrag").nth(index).bounding_box()
         assert box
         corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top + 0.01)]
@@ -124,7 +137,7 @@ class Lab:
         self.page.evaluate(
             "theme => window.jupyterapp.commands.execute('apputils:change-theme', {theme})", name
         )
-        self.page.locator(f"body[data-jp-theme-name='{name}']").wait_for()
+        self.page.locator(f"body[data-jp-theme-name='{name}']").wait_for(state="attached")
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
 
@@ -163,7 +176,7 @@ def jupyter_lab(browser: Browser) -> Iterator[Lab]:
             time.sleep(1)
             with browser.new_context(viewport=SCREEN) as context:  # type: ignore[arg-type]
                 page = context.new_page()
-                page.set_default_timeout(90_000)
+                page.set_default_timeout(30_000)
                 page.goto(f"{json.loads(found[0].read_text())['url']}lab/tree/explore.ipynb?token={token}")
                 page.wait_for_function(
                     "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"

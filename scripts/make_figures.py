@@ -19,8 +19,7 @@ ridges = [zk.fit_on(model, data) for model in (zk.RidgeToAttributes(), zk.RidgeT
 
 def shoot(lab: Lab, name: str) -> None:
     lab.page.mouse.move(0, 0)
-    lab.ask("0")
-    lab.page.wait_for_timeout(1500)
+    lab.settle()
     picture = Image.open(io.BytesIO(lab.output.locator(".jp-OutputArea-output").last.screenshot()))
     picture.save(FIGURES / f"{name}.png", optimize=True)
 

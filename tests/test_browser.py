@@ -18,7 +18,7 @@ table = data.attributes.drop(data.unseen_classes[3:]).rename(names)
 odd = zk.Dataset.from_arrays(data.train.X, data.train.y, table, kept.X, [names.get(n, n) for n in kept.y])
 odd_model = zk.fit_on(zk.Gaussian(calibrate=False), odd)
 """
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=15_000)
 
 
 @pytest.fixture(scope="module")

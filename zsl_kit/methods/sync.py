@@ -27,7 +27,11 @@ class SynC(Tuned):
     bandwidth: Positive | Auto = "auto"
     phantom_penalty: Weight | Auto = "auto"
 
-    grid: ClassVar = {"penalty": (0.1, 1, 10), "bandwidth": (0.5, 2, 8), "phantom_penalty": (1e-3, 0.01, 0.1, 1)}
+    grid: ClassVar = {
+        "penalty": (0.1, 1, 10),
+        "bandwidth": (0.5, 2, 8),
+        "phantom_penalty": (1e-3, 0.01, 0.1, 1),
+    }
 
     def _solver(self, X: Tensor, y: Tensor, A: Tensor) -> Solve:
         values, axes = spectrum(X)
@@ -36,7 +40,9 @@ class SynC(Tuned):
         def solve(penalty: float, bandwidth: float, phantom_penalty: float) -> None:
             shares = self._shares(A)
             u, roots, v = torch.linalg.svd(shares)
-            gains = roots / (roots.square() + phantom_penalty * mean_eigenvalue(shares - shares.mean(0)) + 1e-20)
+            gains = roots / (
+                roots.square() + phantom_penalty * mean_eigenvalue(shares - shares.mean(0)) + 1e-20
+            )
             self.phantoms_ = v.T * gains @ u.T @ (rotated / (values + penalty)) @ axes.T
 
         return solve

@@ -10,11 +10,11 @@ from zsl_kit.plots.theme import FRAME, GREY, GROUPS, INK, PALETTE, figure, texts
 
 # One trace for each of these, whatever the number of classes: name, symbol, size, opacity.
 ROLES = {
-    ("real", True): ("seen sample", "circle", 5, 0.45),
+    ("real", True): ("seen sample", "circle", 5, 0.35),
     ("real", False): ("unseen sample", "triangle-up", 7, 0.75),
     ("generated", False): ("generated", "x-thin-open", 5, 0.8),
-    ("prototype", True): ("seen prototype", "square", 9, 1.0),
-    ("prototype", False): ("unseen prototype", "star", 15, 1.0),
+    ("prototype", True): ("seen prototype", "square", 7, 1.0),
+    ("prototype", False): ("unseen prototype", "star", 14, 1.0),
 }
 
 
@@ -26,7 +26,10 @@ def role_rows(points: pd.DataFrame) -> list[np.ndarray]:
 def marker_colours(points: pd.DataFrame, values: pd.Series | None) -> list[dict[str, Any]]:
     """Return each role's colouring: by seen or unseen, by category, or by a number where it has one."""
     if values is None:
-        return [{"color": GROUPS[seen][1], "coloraxis": None} for _, seen in ROLES]
+        return [
+            {"color": GREY if role == "generated" else GROUPS[seen][1], "coloraxis": None}
+            for role, seen in ROLES
+        ]
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = (values.cat.codes % len(PALETTE)).where(values.notna())
     numbers = values.to_numpy(np.float32)

@@ -23,7 +23,13 @@ def score_bars(scores: Mapping[str, Scores]) -> go.Figure:
     ]
     tick = {"symbol": "line-ew", "size": 44, "line": {"width": 3, "color": "#555"}}
     ticks = go.Scatter(x=names, y=[chance[key] for key in keys], name="chance", mode="markers", marker=tick)
-    chart = figure([*bars, ticks], 300, yaxis={"title": "percent", "range": [0, 108]}, bargap=0.4)
+    chart = figure(
+        [*bars, ticks],
+        300,
+        colorway=[GREY, PALETTE[2]] if len(bars) == 2 else PALETTE[2:],
+        yaxis={"title": "percent", "range": [0, 108]},
+        bargap=0.4,
+    )
     return chart.update_traces(textposition="outside", textfont_color=INK, selector="bar")
 
 

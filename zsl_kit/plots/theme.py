@@ -20,12 +20,19 @@ CONFIG = {
 }
 
 FRAME = {"showticklabels": False, "showgrid": False, "showline": True, "mirror": True}  # axes of a map
-_AXIS = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True, "title_standoff": 8}
+_AXIS = {
+    "gridcolor": GRID,
+    "linecolor": GRID,
+    "zeroline": False,
+    "automargin": True,
+    "title": {"standoff": 8, "font": {"size": 13}},
+}
 TEMPLATE = go.layout.Template(
     layout={
         "font": {"family": "system-ui, sans-serif", "size": 13, "color": INK},
         "paper_bgcolor": CLEAR,
         "plot_bgcolor": CLEAR,
+        "title": {"font": {"size": 15}},
         "colorway": PALETTE,
         "xaxis": _AXIS,
         "yaxis": _AXIS,

@@ -12,7 +12,7 @@ from zsl_kit.plots.theme import ACCENT, FRAME, GREY, PALETTE, SEEN, figure, text
 COLUMNS = 4
 FATES = {
     "left out": {"color": GREY, "symbol": "circle-open", "size": 6},
-    "kept, right": {"color": PALETTE[2], "symbol": "circle", "size": 5, "opacity": 0.6},
+    "kept, right": {"color": PALETTE[5], "symbol": "circle", "size": 5, "opacity": 0.5},
     "kept, wrong": {"color": PALETTE[6], "symbol": "x", "size": 7},
 }
 

@@ -159,9 +159,10 @@ class Transductive(Predictor):
         return self.model_.prototypes(rows)
 
     def __getattr__(self, name: str) -> Any:
-        """Offer what the adapted model offers, where it does."""
+        """Offer what the adapted model offers, where it does, and the last loss curves that there are."""
         if name in ("sample", "uncertainty", "similarity", "history_") and "model_" in vars(self):
-            return getattr(self.model_, name)
+            untrained = name == "history_" and not hasattr(self.model_, name)
+            return getattr(self.inductive_ if untrained else self.model_, name)
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     def test_pool(self, data: Dataset) -> Split:
