@@ -18,12 +18,18 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", default=list(zk.METHODS))
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument("--transductive", choices=WRAPPERS)
+    parser.add_argument("--preset")
     parser.add_argument("--pool", default="mixed")
     options = parser.parse_args()
     for data in map(zk.load_dataset, options.datasets):
         for method in options.methods:
             for seed in options.seeds:
-                choices = {"seed": seed, "transductive": options.transductive, "pool": options.pool}
+                choices = {
+                    "seed": seed,
+                    "transductive": options.transductive,
+                    "pool": options.pool,
+                    "preset": options.preset,
+                }
                 model, start = build_model(method, **choices), time.perf_counter()
                 zk.fit_on(model, data)
                 row = {"data": data.name, "method": method, **choices, "seconds": time.perf_counter() - start}

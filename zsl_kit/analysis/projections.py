@@ -37,6 +37,7 @@ def project(points: np.ndarray, method: str = "PCA", seed: int = 0) -> np.ndarra
     distances, neighbours = NearestNeighbors(n_neighbors=k).fit(reduced).kneighbors(reduced)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "precomputed_knn")  # says that new points cannot be added later
+        warnings.filterwarnings("ignore", "compatibility_layout")  # a setting that older versions lack
         umap = UMAP(k, init=start, precomputed_knn=(neighbours, distances), n_jobs=1, random_state=seed)
         return umap.fit_transform(reduced)
 

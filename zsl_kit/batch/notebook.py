@@ -49,7 +49,6 @@ def execute(source: Path, target: Path, parameters: dict[str, Any], progress: Te
                 kernel_manager_class=OwnKernel,
                 shutdown_kernel="immediate",
                 progress_bar=False,
-                request_save_on_cell_execute=False,
                 stderr_file=progress,
             )
         except papermill.PapermillExecutionError as error:

@@ -30,7 +30,8 @@ def by_label(models: Any) -> dict[str, Any]:
 
 def control(kind: Any, description: str, width: int | None = 230, **options: Any) -> Any:
     """Return a widget whose label is never cut short."""
-    style = {"description_width": "initial"} | ({"button_width": "auto"} if kind is w.ToggleButtons else {})
+    style = {} if kind is w.Button else {"description_width": "initial"}
+    style |= {"button_width": "auto"} if kind is w.ToggleButtons else {}
     layout = {"width": f"{width}px" if width else "auto", "margin": "2px 16px 2px 0"}
     return kind(description=description, style=style, layout=layout, **options)
 

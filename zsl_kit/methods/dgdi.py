@@ -94,6 +94,8 @@ class DGDI(Neural, Generative):
             learning_rate=1e-4,
             cosine_decay=False,
             unseen_samples=300,
+            balance_classes=False,
+            softmax_penalty=0.005,
         )
         return model.set_params(**cls.paper_weights | overrides)
 

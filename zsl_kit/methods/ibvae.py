@@ -102,6 +102,7 @@ class IBVAE(SharedLatent):
             cosine_decay=False,
             seen_samples=200,
             unseen_samples=400,
+            balance_classes=False,
         )
         return model.set_params(**overrides)
 
