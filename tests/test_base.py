@@ -44,6 +44,18 @@ def test_a_failed_fit_keeps_the_last_model(toy):
     np.testing.assert_array_equal(model.predict_proba(toy.test.X), before)
 
 
+def test_a_model_with_broken_scores_is_never_handed_out(toy):
+    class Broken(zk.ZeroShotClassifier):
+        def _fit(self, X, y, A):
+            self.weights_ = torch.full((X.shape[1], A.shape[1]), torch.nan)
+
+        def _embed(self, X):
+            return X @ self.weights_
+
+    with pytest.raises(zk.DivergenceError, match="not finite"):
+        fit(Broken(calibrate=False), toy)
+
+
 def test_no_seed_is_a_fresh_seed_that_is_recorded(toy):
     first, second = (fit(small("gaussian", random_state=None), toy) for _ in range(2))
     assert first.seed_ != second.seed_

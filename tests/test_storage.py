@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 
 import zsl_kit as zk
+from zsl_kit.methods import WRAPPERS
 
 
 class Homemade(zk.ZeroShotClassifier):
@@ -74,3 +76,16 @@ def test_no_training_samples_are_stored(saved, toy):
     with safe_open(saved, "np") as file:
         sizes = {size for key in file.keys() for size in file.get_tensor(key).shape}  # noqa: SIM118
     assert max(sizes) < len(toy.train) / 4
+
+
+@pytest.mark.parametrize("name", [*zk.METHODS, *WRAPPERS])
+def test_models_from_every_release_still_predict_the_same(name):
+    paths = list(Path(__file__).parent.glob(f"stored/format_*/{name}.safetensors"))
+    assert paths, "run python -m scripts.store_models"
+    for path in paths:
+        model = zk.load_model(path)
+        with np.load(path.with_suffix(".npz")) as then:
+            np.testing.assert_allclose(model.predict_proba(then["X"]), then["p"], atol=1e-3)
+            np.testing.assert_allclose(model.prototypes(), then["prototypes"], atol=1e-3)
+        if hasattr(model, "sample"):
+            assert np.isfinite(model.sample([7], 2)).all()

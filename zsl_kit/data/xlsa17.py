@@ -66,7 +66,10 @@ def _from_one(numbers: Any, size: int, what: str) -> np.ndarray:
 def _lines(path: Path) -> list[str]:
     if not path.is_file():
         return []
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     return [line.strip() for line in lines if line.strip()]
 
 

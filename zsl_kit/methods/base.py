@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from zsl_kit.data.checks import as_features, in_column_order, positions
-from zsl_kit.errors import InputError
+from zsl_kit.errors import DivergenceError, InputError
 from zsl_kit.methods.predictor import CHUNK, Predictor
 from zsl_kit.methods.preprocessing import AttributeScaler, FeatureScaler
 from zsl_kit.methods.settings import Auto, Count, Positive, Whole
@@ -137,14 +137,18 @@ class ZeroShotClassifier(Predictor):
             self._move(device)
             self._learn(*self._tensors(task), fold, rehearsal)
             self._move(CPU)
+        probe = task.features[task.rows[:: 1 + len(task.rows) // 1000]]
+        if not np.isfinite(scores := self.raw_scores(probe)).all():
+            raise DivergenceError(
+                "Training diverged: the model's scores are not finite. "
+                "Lower learning_rate if there is one, or scale the features with preprocess='whiten'."
+            )
         if fold and self.calibrate:
             self._calibrate(fold)
-        if rehearsal:
-            self._copy_calibration(rehearsal)
         if rehearsal and self.calibrate:  # more classes can change the size of a method's scores
-            probe = task.features[task.rows[:: 1 + len(task.rows) // 1000]]
-            now, then = (model.raw_scores(probe).std(axis=1).mean() for model in (self, rehearsal))
+            now, then = (each.std(axis=1).mean() for each in (scores, rehearsal.raw_scores(probe)))
             ratio = float(now / then) if now and then else 1.0
+            self._copy_calibration(rehearsal)
             self.penalty_, self.temperature_ = ratio * self.penalty_, ratio * self.temperature_
 
     def _learn(self, X: Tensor, y: Tensor, fold: Task | None, rehearsal: Self | None) -> None:
