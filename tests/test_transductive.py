@@ -39,13 +39,23 @@ def test_the_pool_helps_and_scores_say_so(name):
     mixed, unseen = fitted(name), fitted(name, "unseen")
     before = zk.evaluate(mixed.inductive_, DATA)
     assert before == zk.evaluate(fit(clone(mixed.model), DATA), DATA)
-    assert zk.evaluate(mixed, DATA).h > before.h
     assert zk.evaluate(unseen, DATA).t1 > before.t1
     assert before.protocol == "inductive"
     assert zk.evaluate(mixed, DATA).protocol == "transductive, mixed pool, which was the test set"
     assert zk.evaluate(unseen, DATA).protocol == "transductive, unseen pool, which was the test set"
     assert set(unseen.rounds_[-1].labels) <= set(DATA.unseen_classes)
     assert not hasattr(mixed.model, "classes_")
+
+
+@pytest.mark.filterwarnings("ignore:No unseen class")
+@every_wrapper
+def test_a_mixed_pool_lifts_h_on_average(name):
+    gains = []
+    for seed in range(4):
+        data = make_toy(seed, classes=40, unseen=10, surprise=0.6, noise=0.6)
+        model = zk.fit_on(WRAPPERS[name](), data)
+        gains.append(zk.evaluate(model, data).h - zk.evaluate(model.inductive_, data).h)
+    assert np.mean(gains) > 1
 
 
 def test_other_pools_are_told_from_the_test_set():
@@ -223,3 +233,19 @@ def test_gce_beats_cross_entropy_with_flipped_labels(hangul):
 
     gce, ce = accuracy(functools.partial(generalized_cross_entropy, q=0.4)), accuracy(cross_entropy)
     assert gce > ce + 0.03, (gce, ce)
+
+
+@pytest.mark.filterwarnings("ignore:No unseen class")
+def test_clustering_follows_a_pool_in_a_new_font(hangul):
+    train = hangul.train
+    serif, unseen = (
+        np.char.find(train.ids, "Myeongjo") >= 0,
+        np.isin(train.y, hangul.held_out().unseen_classes),
+    )
+    known, test = train.take(~serif & ~unseen), train.take(serif)
+    data = zk.Dataset.from_arrays(
+        known.X, known.y, hangul.attributes.loc[hangul.seen_classes], test.X, test.y
+    )
+    for pool in (data.test, data.test_seen):
+        model = fit(zk.AnchoredClustering(zk.Gaussian()), data, unlabeled=pool.X)
+        assert zk.evaluate(model, data).h > zk.evaluate(model.inductive_, data).h - 2

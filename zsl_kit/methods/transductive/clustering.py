@@ -6,6 +6,7 @@ from torch import Tensor
 from zsl_kit.analysis.pseudo_labels import Round
 from zsl_kit.methods.base import ZeroShotClassifier
 from zsl_kit.methods.gaussian import Gaussian, KernelRidge
+from zsl_kit.methods.preprocessing import class_means
 from zsl_kit.methods.settings import Count, Positive
 from zsl_kit.methods.task import Task
 from zsl_kit.methods.transductive.base import Transductive, labelling
@@ -13,6 +14,9 @@ from zsl_kit.methods.transductive.evidence import left_out_likelihoods, log_like
 from zsl_kit.nn.losses import squared_distances
 
 TEMPERATURE = 1.5
+MAX_DRIFT = (
+    0.005  # of the variance within classes: held-out samples stay below 0.002, a new font is above 0.01
+)
 
 
 class Clusters(Gaussian):
@@ -49,6 +53,9 @@ class AnchoredClustering(Transductive):
     Each sample is compared with centres made without it, or it would never leave its first cluster. No
     cluster sizes are assumed. Prototypes in another space are carried over by kernel ridge regression.
 
+    If the whole pool has drifted from the training data, as with a new font or camera, fixed seen centres
+    would lose their samples to the free ones. Then all anchors follow that drift, and seen centres move too.
+
     Parameters
     ----------
     rounds : int
@@ -70,16 +77,31 @@ class AnchoredClustering(Transductive):
             whitened and type(model)._embed is ZeroShotClassifier._embed and model.similarity == "euclidean"
         ):
             anchors = KernelRidge.fit(anchors[~unseen], clusters.means_)(anchors)
-        anchors = anchors[unseen]
+        anchors = torch.where(unseen[:, None], anchors, clusters.centres_)
 
         scores = torch.from_numpy(model.raw_scores(pool))
         p, rounds = self._probabilities(model, scores, model.penalty_, model.temperature_), []
         log_prior = p.clamp_min(1e-9).log()
+        drifted = drift(points, p.argmax(1), anchors, ~unseen) > MAX_DRIFT * clusters.spread_.square().sum()
+        free = unseen | drifted
         for _ in range(self.rounds):
             rounds.append(labelling(model, p))
-            shares = p[:, unseen]
-            clusters.counts_[unseen] = sizes = self.anchor + shares.sum(0)
-            clusters.centres_[unseen] = (self.anchor * anchors + shares.T @ points) / sizes[:, None]
-            fits = left_out_likelihoods(points, clusters.centres_, clusters.counts_, p * unseen)
+            ties = anchors[free] + drifted * (points.mean(0) - p.mean(0) @ anchors)
+            shares = p[:, free]
+            clusters.counts_[free] = sizes = self.anchor + shares.sum(0)
+            clusters.centres_[free] = (self.anchor * ties + shares.T @ points) / sizes[:, None]
+            fits = left_out_likelihoods(points, clusters.centres_, clusters.counts_, p * free)
             p = self._probabilities(model, log_prior + fits / TEMPERATURE, 0.0, 1.0)
         return clusters, rounds
+
+
+def drift(points: Tensor, labels: Tensor, centres: Tensor, seen: Tensor) -> Tensor:
+    """Estimate the squared length of a shift that all seen classes share between training and the pool.
+
+    It is the mean dot product of two different classes' offsets, in which each one's own noise cancels.
+    """
+    rows = seen[labels]
+    if len(labels[rows].unique()) < 2:
+        return torch.zeros(())
+    offsets = class_means(points[rows] - centres[labels[rows]], labels[rows].unique(return_inverse=True)[1])
+    return (offsets.sum(0).square().sum() - offsets.square().sum()) / (len(offsets) * (len(offsets) - 1))
