@@ -20,11 +20,13 @@ ridges = [zk.fit_on(model, data) for model in (zk.RidgeToAttributes(), zk.RidgeT
 def shoot(lab: Lab, name: str) -> None:
     lab.page.mouse.move(0, 0)
     lab.settle()
-    picture = Image.open(io.BytesIO(lab.output.locator(".jp-OutputArea-output").last.screenshot()))
+    output = lab.output.locator(".jp-OutputArea-output").last
+    picture = Image.open(io.BytesIO(output.screenshot(style=".hoverlayer, .modebar { display: none }")))
     picture.save(FIGURES / f"{name}.png", optimize=True)
 
 
 def explorers(lab: Lab) -> None:
+    lab.page.set_viewport_size({"width": 1366, "height": 1200})
     lab.run("zk.explore.latent(ibvae, data)")
     lab.click_point(1, 40)
     shoot(lab, "latent")
@@ -34,7 +36,7 @@ def explorers(lab: Lab) -> None:
     lab.run("zk.explore.hubness()")
     shoot(lab, "hubness_simulation")
     lab.run("zk.explore.calibration(ibvae, data)")
-    lab.slide("Penalty on seen classes", 0.8)
+    lab.slide("Penalty on seen classes", 0.62)
     shoot(lab, "calibration")
     lab.run("zk.explore.generator(ibvae, data)")
     shoot(lab, "generator")

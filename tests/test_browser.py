@@ -40,7 +40,7 @@ def test_latent(lab):
     lab.run("e = zk.explore.latent(model, data); e")
     lab.click_point(4, 0)
     expect(lab.output).to_contain_text("Nearest real samples in the full latent space")
-    assert lab.output.locator("img").count() == 7
+    assert lab.output.locator("img").count() == 6
 
     lab.lasso(0.3, 0.3, 0.6, 0.7)
     expect(lab.output).to_contain_text("selected")

@@ -44,7 +44,7 @@ def model(toy):
 
 def test_neighbours_are_those_of_the_full_space(model, toy):
     points = model.transform(toy.test.X)
-    expected = np.linalg.norm(points - points[7], axis=1).argsort()[1:7]
+    expected = np.linalg.norm(points - points[7], axis=1).argsort()[1:6]
     assert zk.explore.latent(model, toy).atlases[0].neighbours(7).tolist() == expected.tolist()
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from zsl_kit.data import Split
 
-THUMBNAIL, GALLERY = 52, 24
+THUMBNAIL, GALLERY = 52, 20
 FAINT = "color:var(--jp-ui-font-color2,#777)"
 
 

@@ -60,7 +60,7 @@ class Atlas:
             self._maps[space, projection] = xy
         return self._maps[space, projection]
 
-    def neighbours(self, row: int, space: str = "latent", n: int = 6) -> np.ndarray:
+    def neighbours(self, row: int, space: str = "latent", n: int = 5) -> np.ndarray:
         """Return the real samples nearest to a point in the full space, not on the map."""
         vectors = self.vectors(space)
         order = nearest(vectors[row], vectors[: len(self.samples)], n + 1)

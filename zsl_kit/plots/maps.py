@@ -87,6 +87,7 @@ def latent_map(points: pd.DataFrame, xy: np.ndarray, colour: pd.Series | None = 
                 name=name,
                 mode="markers",
                 marker={"symbol": symbol, "size": size, "opacity": opacity, "line": outline, **colours},
+                unselected={"marker": {"opacity": 0.15}},
                 text=labels[rows],
                 hovertemplate="%{text}",
             )

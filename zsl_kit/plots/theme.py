@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from IPython.display import display
 
 SEEN, UNSEEN, ACCENT, GREY = "#2b8cce", "#e07000", "#b25fa5", "#8a8a8a"
-INK, GRID, CLEAR = "#787878", "rgba(128,128,128,0.2)", "rgba(0,0,0,0)"
+INK, GRID, CLEAR = "#7e7e7e", "rgba(128,128,128,0.2)", "rgba(0,0,0,0)"
 PALETTE = [SEEN, UNSEEN, "#009e73", ACCENT, "#b8a000", "#56b4e9", "#d0443c", "#7a6fd8", "#9c6b3f", GREY]
 GROUPS = {True: ("seen", SEEN), False: ("unseen", UNSEEN)}
 MIME_TYPE = "application/vnd.plotly.v1+json"
