@@ -131,6 +131,7 @@ class Lab:
             self.page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=2)
             if i == 0:
                 self.page.mouse.down()
+        self.settle()  # as in click_point: let the hover from before the drag reach the kernel
         self.page.mouse.up()
 
     def theme(self, name: str) -> None:

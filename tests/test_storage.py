@@ -21,7 +21,7 @@ class Homemade(zk.ZeroShotClassifier):
             torch.nn.Tanh(),
             torch.nn.Linear(self.width, A.shape[1]),
         )
-        self.network_ = torch.nn.Sequential(*layers)
+        self.network_ = torch.nn.Sequential(torch.nn.Dropout(0.5), *layers)
 
     def _embed(self, X):
         return self.network_(X)

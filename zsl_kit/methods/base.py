@@ -169,9 +169,10 @@ class ZeroShotClassifier(Predictor):
 
     def _move(self, device: torch.device) -> None:
         for name, value in vars(self).items():
-            if isinstance(value, Tensor | nn.Module):
-                moved = value.to(device)  # packed as a loaded model has it, so that both round alike
-                setattr(self, name, moved.detach().contiguous() if isinstance(moved, Tensor) else moved)
+            if isinstance(value, nn.Module):
+                value.to(device).eval()
+            elif isinstance(value, Tensor):  # packed as a loaded model has it, so that both round alike
+                setattr(self, name, value.detach().to(device).contiguous())
 
     def _class_scores(self, X: Tensor) -> Tensor:
         return self._scores(self.scaler_(X))
