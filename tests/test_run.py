@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import nbformat
 import numpy as np
@@ -130,10 +131,17 @@ def test_a_failure_keeps_its_notebook(method, message, tmp_path):
 def test_ctrl_c_stops_the_command_and_its_kernel(tmp_path):
     (tmp_path / "own.py").write_text(OWN)
     arguments = [*COMMAND, "run", "--method", "own:Endless", "--out", "out"]
-    with subprocess.Popen(arguments, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    # A test run in the background inherits an ignored SIGINT; a terminal's command does not.
+    as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = subprocess.Popen(
+        arguments, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=as_in_a_terminal
+    )
+    try:
         wait_for(tmp_path / "started")
         process.send_signal(signal.SIGINT)
-        _, errors = process.communicate(timeout=60)  # the kernel holds this pipe open for as long as it lives
+        _, errors = process.communicate(timeout=60)  # the kernel holds this pipe open while it lives
+    finally:
+        process.kill()
     assert process.returncode != 0
     assert "Traceback" not in errors
     assert not (tmp_path / "out/experiment.ipynb").exists()
