@@ -12,8 +12,8 @@ from torch.nn.functional import normalize
 
 from zsl_kit.data.checks import as_features, in_column_order, positions
 from zsl_kit.errors import DivergenceError, InputError
-from zsl_kit.methods.predictor import CHUNK, Predictor
-from zsl_kit.methods.preprocessing import AttributeScaler, FeatureScaler
+from zsl_kit.methods.predictor import Predictor
+from zsl_kit.methods.preprocessing import CHUNK, AttributeScaler, FeatureScaler
 from zsl_kit.methods.settings import Auto, Count, Positive, Whole
 from zsl_kit.methods.task import Task
 from zsl_kit.nn.hardware import CPU, seeded

@@ -108,7 +108,7 @@ class DGDI(Neural, Generative):
 
     def _plan(self, X: Tensor, y: Tensor, A: Tensor) -> Plan:
         d, k, n = X.shape[1], A.shape[1], self.batch_size
-        latent = k if self.latent == "attributes" else self.latent
+        latent = self._noise_width()
         with X.device:
             encoder = mlp(d + k, self.hidden, 2 * latent, "leaky_relu")
             self.generator_ = generator = mlp(latent + k, self.hidden, d, "leaky_relu")

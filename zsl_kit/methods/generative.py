@@ -8,8 +8,7 @@ from torch import Tensor
 
 from zsl_kit.errors import InputError
 from zsl_kit.methods.base import ZeroShotClassifier
-from zsl_kit.methods.predictor import CHUNK
-from zsl_kit.methods.preprocessing import class_means, within_covariance
+from zsl_kit.methods.preprocessing import CHUNK, class_means, within_covariance
 from zsl_kit.methods.settings import Count, Positive
 from zsl_kit.nn.hardware import seeded
 from zsl_kit.nn.softmax import fit_softmax

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from zsl_kit.methods.generative import Generative
 from zsl_kit.methods.neural import Neural
-from zsl_kit.methods.predictor import CHUNK
+from zsl_kit.methods.preprocessing import CHUNK
 from zsl_kit.methods.settings import Count, Positive, Share
 from zsl_kit.nn.networks import draw, mlp
 

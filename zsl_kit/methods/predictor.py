@@ -16,10 +16,9 @@ from zsl_kit.data.checks import as_features, as_labels, in_column_order, positio
 from zsl_kit.data.dataset import Dataset
 from zsl_kit.errors import InputError
 from zsl_kit.methods.calibration import best_penalty, best_temperature
+from zsl_kit.methods.preprocessing import CHUNK
 from zsl_kit.methods.settings import Configurable
 from zsl_kit.methods.task import Task
-
-CHUNK = 4096
 
 
 class Predictor(ClassifierMixin, Configurable):

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from zsl_kit.analysis.scores import score_matrix
 from zsl_kit.methods.base import ZeroShotClassifier
-from zsl_kit.methods.predictor import CHUNK
+from zsl_kit.methods.preprocessing import CHUNK
 from zsl_kit.methods.task import Task
 
 Solve = Callable[..., None]
