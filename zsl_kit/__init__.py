@@ -19,6 +19,8 @@ _EXPORTS = {
     "analysis.pseudo_labels": "pseudo_label_table",
     "methods.storage": "load_model",
     "batch.record": "record",
+    "batch.sweeps.run": "sweep",
+    "batch.sweeps.store": "load_results",
 }
 _HOME = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = sorted(_HOME)

@@ -1,6 +1,7 @@
 """The ``zsl-kit`` command. It imports nothing heavy until a command runs."""
 
 import math
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from zsl_kit.batch.notebook import NotebookFailed
 from zsl_kit.errors import InputError
@@ -19,6 +20,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def main() -> None:
     """Learn, inspect and rerun zero-shot learning."""
+    sys.path.append(".")  # for module:Class, as in a notebook
 
 
 @contextmanager
@@ -68,6 +70,36 @@ def run(
     rows = {"before": result["inductive_scores"], "score": result["scores"], "chance": result["chance"]}
     typer.echo(_table(rows))
     typer.echo(f"Open {out / REPORT}")
+
+
+@app.command()
+def sweep(
+    file: Annotated[str, Argument(help="A YAML file with a grid, or ibvae-paper or dgdi-paper.")],
+    out: Annotated[Path | None, Option(help="Use it again to resume. Default: runs/NAME.")] = None,
+    jobs: Annotated[int, Option(min=1, help="Runs at a time on this machine.")] = 1,
+    dataset: Annotated[list[str] | None, Option(help="Replaces the file's data sets. Repeatable.")] = None,
+    preset: Annotated[str | None, Option(help="Use the paper's settings for this benchmark.")] = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Replaces an entry of the grid.")
+    ] = None,
+    only: Annotated[list[str] | None, Option(help="Run just the part of this name. Repeatable.")] = None,
+    published: Annotated[
+        str | None, Option(help="Say that the folder given holds this benchmark's published features.")
+    ] = None,
+    scheduler: Annotated[str | None, Option(help="The address of a dask scheduler to run on.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Check the file and list the runs.")] = False,
+) -> None:
+    """Run a notebook over a grid. Leaves results.csv, summaries and a report, and resumes if stopped."""
+    from zsl_kit.batch.sweeps.run import sweep
+    from zsl_kit.batch.values import assignments
+
+    with plain_errors():
+        given = {"dataset": dataset, "preset": preset}
+        grid = assignments(settings or []) | {name: value for name, value in given.items() if value}
+        options: dict[str, Any] = {"only": only or (), "published": published, "scheduler": scheduler}
+        results = sweep(file, out, jobs=jobs, grid=grid, dry_run=dry_run, **options)
+    if not dry_run and (results.status == "failed").any():
+        raise typer.Exit(1)
 
 
 def _table(rows: dict[str, Any]) -> str:

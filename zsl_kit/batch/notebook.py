@@ -1,5 +1,6 @@
 """Execute a notebook through papermill, under this very interpreter."""
 
+import json
 import logging
 import os
 import sys
@@ -17,9 +18,19 @@ class NotebookFailed(Exception):
     """A cell raised, or the kernel died. The partial notebook was kept."""
 
 
-def execute(source: Path, target: Path, parameters: dict[str, Any], progress: TextIO | None = None) -> Any:
-    """Run ``source`` into ``target`` and return the executed notebook. Progress bars go to ``progress``."""
-    import nbformat
+def execute(
+    source: Path,
+    target: Path,
+    parameters: dict[str, Any],
+    progress: TextIO | None = None,
+    environment: dict[str, str] | None = None,
+    kernels: list[Any] | None = None,
+) -> Any:
+    """Run ``source`` into ``target`` and return the executed notebook. Progress bars go to ``progress``.
+
+    The kernel gets the extra variables in ``environment``. Its manager is added to ``kernels``, through which
+    another thread can stop it.
+    """
     import papermill
     from jupyter_client.kernelspec import KernelSpec
     from jupyter_client.manager import AsyncKernelManager
@@ -33,12 +44,13 @@ def execute(source: Path, target: Path, parameters: dict[str, Any], progress: Te
                 if os.name == "posix":  # kernels that start together would race for ports
                     options |= {"transport": "ipc", "ip": str(Path(sockets, "kernel"))}
                 super().__init__(**options)
+                if kernels is not None:
+                    kernels.append(self)
 
             @property
             def kernel_spec(self) -> KernelSpec:
-                return KernelSpec(
-                    argv=[sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-                )
+                argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+                return KernelSpec(argv=argv, env=environment or {})
 
         try:
             return papermill.execute_notebook(
@@ -49,6 +61,7 @@ def execute(source: Path, target: Path, parameters: dict[str, Any], progress: Te
                 kernel_manager_class=OwnKernel,
                 shutdown_kernel="immediate",
                 progress_bar=False,
+                language="python",
                 stderr_file=progress,
             )
         except papermill.PapermillExecutionError as error:
@@ -56,6 +69,12 @@ def execute(source: Path, target: Path, parameters: dict[str, Any], progress: Te
                 raise InputError(error.evalue) from None
             raise NotebookFailed(f"Cell {error.exec_count} raised {error.ename}: {error.evalue}") from None
         except DeadKernelError:
-            cells = nbformat.read(target, 4).cells
-            count = max(cell.get("execution_count") or 0 for cell in cells)
-            raise NotebookFailed(f"The kernel was stopped, or ran out of memory, in cell {count}.") from None
+            cell = last_cell(target)
+            raise NotebookFailed(f"The kernel was stopped, or ran out of memory, in cell {cell}.") from None
+
+
+def last_cell(executed: Path) -> int:
+    """Return the execution count of the cell at which a notebook stopped."""
+    cells = json.loads(executed.read_bytes())["cells"]
+    started = [cell for cell in cells if cell["metadata"].get("papermill", {}).get("start_time")]
+    return sum(cell["cell_type"] == "code" and bool("".join(cell["source"]).strip()) for cell in started)

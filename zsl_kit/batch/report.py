@@ -1,13 +1,17 @@
-"""Turn an executed notebook into one HTML page that opens offline."""
+"""HTML pages that open offline."""
 
 import html
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from zsl_kit.batch.record import MIME_TYPE
+import plotly.io
+from plotly.offline import get_plotlyjs
 
-PLOTLY = "application/vnd.plotly.v1+json"
+from zsl_kit.batch.record import MIME_TYPE
+from zsl_kit.files import write_whole
+from zsl_kit.plots import theme
+
 STYLE = """
 body { font: 16px/1.55 system-ui, sans-serif; color: #222; background: #fff; max-width: 940px;
        margin: 2em auto; padding: 0 1em; }
@@ -18,11 +22,21 @@ pre { white-space: pre-wrap; font-size: 14px; }
 """
 
 
+def chart_html(chart: dict[str, Any]) -> str:
+    """Return a plotly figure, given as JSON, for a page that has plotly's script."""
+    return plotly.io.to_html(chart, theme.CONFIG, include_plotlyjs=False, full_html=False, validate=False)
+
+
+def write_page(path: Path, title: str, body: str) -> None:
+    """Write a page with plotly's script included once."""
+    head = f'<meta charset="utf-8"><title>{html.escape(title)}</title><style>{STYLE}</style>'
+    script = f"<script>{get_plotlyjs()}</script>"
+    write_whole(path, f'<!doctype html><html lang="en">{head}{script}<body>{body}</body></html>')
+
+
 def write_report(notebook: Any, path: Path, title: str) -> None:
-    """Write the notebook's text and outputs, without its code. plotly's script is included once."""
-    import plotly.io
+    """Write the notebook's text and outputs, without its code."""
     from nbconvert import HTMLExporter
-    from plotly.offline import get_plotlyjs
 
     notebook = deepcopy(notebook)
     for cell in notebook.cells:
@@ -32,15 +46,10 @@ def write_report(notebook: Any, path: Path, title: str) -> None:
             out for out in cell.outputs if MIME_TYPE not in out.get("data", {}) and not _is_bar(out)
         ]
         for output in cell.outputs:
-            if chart := output.get("data", {}).get(PLOTLY):
-                page = plotly.io.to_html(
-                    chart, chart.get("config"), include_plotlyjs=False, full_html=False, validate=False
-                )
-                output.data = {"text/html": page}
+            if chart := output.get("data", {}).get(theme.MIME_TYPE):
+                output.data = {"text/html": chart_html(chart)}
     body, _ = HTMLExporter(template_name="basic", exclude_input=True).from_notebook_node(notebook)
-    head = f'<meta charset="utf-8"><title>{html.escape(title)}</title><style>{STYLE}</style>'
-    script = f"<script>{get_plotlyjs()}</script>"
-    path.write_text(f'<!doctype html><html lang="en">{head}{script}<body>{body}</body></html>', "utf-8")
+    write_page(path, title, body)
 
 
 def _is_bar(output: Any) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 import zsl_kit
 from zsl_kit.batch.record import as_json
 from zsl_kit.errors import InputError
+from zsl_kit.files import write_whole
 
 RESULT_FORMAT = 1
 MODEL, RESULT = "model.safetensors", "result.json"
@@ -62,15 +63,13 @@ def describe(model: Any, data: Any, scores: Any, fit_seconds: float, **parameter
     return as_json(result)
 
 
-def write_result(folder: Path, result: dict[str, Any]) -> None:
-    """Write ``result.json``, whole or not at all."""
-    draft = folder / f".{RESULT}.part"
-    draft.write_text(json.dumps(result, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-    draft.replace(folder / RESULT)
+def write_json(path: Path, content: Any) -> None:
+    """Write JSON that people can read, whole or not at all."""
+    write_whole(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
 
 
 def save_run(out: str | Path, model: Any, result: dict[str, Any]) -> None:
     """Write the model and its result into a folder that holds neither yet."""
     folder = check_free(out)
     model.save(folder / MODEL)
-    write_result(folder, result)
+    write_json(folder / RESULT, result)

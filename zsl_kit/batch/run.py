@@ -7,7 +7,7 @@ from typing import Any
 from zsl_kit.batch.notebook import NOTEBOOKS, NotebookFailed, execute
 from zsl_kit.batch.record import recorded
 from zsl_kit.batch.report import write_report
-from zsl_kit.batch.results import MODEL, RESULT, check_free, write_result
+from zsl_kit.batch.results import MODEL, RESULT, check_free, write_json
 from zsl_kit.errors import InputError
 
 NOTEBOOK, REPORT, FAILED = "experiment.ipynb", "report.html", "failed.ipynb"
@@ -36,6 +36,6 @@ def run(out: Path, **parameters: Any) -> dict[str, Any]:
             out.rmdir()
         raise
     result = recorded(notebook)
-    write_result(out, result)
+    write_json(out / RESULT, result)
     write_report(notebook, out / REPORT, f"{result['method']} on {result['dataset']}")
     return result

@@ -9,6 +9,13 @@ from zsl_kit.data.xlsa17 import FILES, load_xlsa17
 from zsl_kit.errors import InputError, unknown
 
 
+def known_name(source: str | Path) -> str | None:
+    """Return "hangul" or a benchmark's name if that is what ``source`` means, and None for a path."""
+    if (Path(source) / FILES[0]).exists():
+        return None
+    return {name.lower(): name for name in ("hangul", *BENCHMARKS)}.get(str(source).lower())
+
+
 def load_dataset(source: str | Path = "hangul", *, archive: str | Path | None = None) -> Dataset:
     """Load the embedded Hangul set, a published benchmark, or a folder in the xlsa17 layout.
 
@@ -29,11 +36,8 @@ def load_dataset(source: str | Path = "hangul", *, archive: str | Path | None = 
     path, name = Path(source).expanduser(), str(source)
     if path.name in FILES and path.is_file():
         path = path.parent
-    if not (path / FILES[0]).exists():
-        if name.lower() == "hangul":
-            return load_hangul()
-        if name.upper() in BENCHMARKS:
-            return load_xlsa17(benchmark_folder(name.upper(), archive))
+    if known := known_name(source):
+        return load_hangul() if known == "hangul" else load_xlsa17(benchmark_folder(known, archive))
     if path.is_dir():
         return load_xlsa17(path)
     if path.exists():

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from zsl_kit.analysis.projections import project
 from zsl_kit.data import Dataset
 from zsl_kit.data.dataset import as_picture
 from zsl_kit.errors import InputError
-from zsl_kit.inspection.sampling import MAX_POINTS, nearest, samples_to_show
+from zsl_kit.inspection.sampling import MAX_POINTS, nearest, samples_to_show, within_classes
 
 DRAWS, NEIGHBOURS = 32, 30
 
@@ -64,3 +65,17 @@ def real_beside_generated(
         "generated": generated[:, 0],
     }
     return {caption: row.reshape(len(classes), *test.image_shape) for caption, row in rows.items()}, classes
+
+
+def real_and_generated_points(
+    model: Any, data: Dataset, n_classes: int = 10, projection: str = "PCA"
+) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Return one map of real and of generated samples of unseen classes in the model's space, for ``clouds``."""
+    if not len(data.test_unseen) or not hasattr(model, "sample"):
+        raise InputError("This needs a generative model, and test samples of unseen classes.")
+    classes = np.unique(data.test_unseen.y)[:n_classes]
+    real = data.test_unseen.take(np.isin(data.test_unseen.y, classes))
+    real = real.take(within_classes(real.y, DRAWS * len(classes)))
+    generated = model.sample(classes, DRAWS, transformed=True)
+    xy = project(np.concatenate([model.transform(real.X), generated]), projection)
+    return {"real": (xy[: len(real)], real.y), "generated": (xy[len(real) :], classes.repeat(DRAWS))}

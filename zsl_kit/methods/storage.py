@@ -5,7 +5,6 @@ part of the format: renaming one needs a new ``FORMAT_VERSION`` and a migration 
 """
 
 import json
-import uuid
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ import zsl_kit
 from zsl_kit.analysis.pseudo_labels import Round
 from zsl_kit.analysis.scores import Scores
 from zsl_kit.errors import InputError
+from zsl_kit.files import write_whole
 from zsl_kit.methods import CLASSES
 from zsl_kit.methods.gaussian import KernelRidge
 from zsl_kit.methods.predictor import Predictor
@@ -48,13 +48,7 @@ def save_model(model: Predictor, path: Path) -> None:
     path = path.expanduser()
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'model.safetensors'}.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        draft.write_bytes(save(tensors, metadata))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_whole(path, save(tensors, metadata))
 
 
 def load_model(path: str | Path, cls: type[Predictor] | None = None) -> Any:

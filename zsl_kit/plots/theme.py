@@ -59,9 +59,14 @@ def texts(values: Iterable[object]) -> list[str]:
     return [text(value) for value in values]
 
 
+def as_plain(chart: go.Figure) -> dict[str, Any]:
+    """Return a figure as JSON that holds its data only, and none of plotly's script."""
+    return json.loads(chart.to_json())
+
+
 def bundle(chart: go.Figure) -> dict[str, Any]:
-    """Return a figure as notebook output that holds its data only, and none of plotly's script."""
-    return {MIME_TYPE: json.loads(chart.to_json()) | {"config": CONFIG}}
+    """Return a figure as notebook output."""
+    return {MIME_TYPE: as_plain(chart) | {"config": CONFIG}}
 
 
 def show(chart: go.Figure) -> None:

@@ -1,0 +1,113 @@
+"""Run jobs here or on a dask cluster. A job travels as text and comes back as text, so no disk is shared."""
+
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from queue import SimpleQueue
+from tempfile import TemporaryDirectory
+from threading import Event
+from typing import Any
+
+import nbformat
+from joblib import Parallel, cpu_count, delayed, parallel_config
+
+from zsl_kit.batch.notebook import NotebookFailed, execute, last_cell
+from zsl_kit.batch.record import recorded
+from zsl_kit.batch.sweeps.jobs import Job
+from zsl_kit.errors import InputError
+
+Outcome = dict[str, Any]
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+
+def perform(job_id: str, notebook: str, parameters: dict[str, Any], **options: Any) -> Outcome:
+    """Execute one notebook. The outcome has its text as far as it got, and what it recorded or an error."""
+    outcome: Outcome = {"id": job_id, "error": None, "recorded": {}}
+    start = time.perf_counter()
+    with TemporaryDirectory() as folder:
+        source, target = Path(folder, "source.ipynb"), Path(folder, "executed.ipynb")
+        source.write_text(notebook, encoding="utf-8")
+        try:
+            outcome["recorded"] = recorded(execute(source, target, parameters, **options))
+        except NotebookFailed as error:
+            outcome["error"] = str(error)
+        except InputError as error:
+            outcome["error"] = f"Cell {last_cell(target)}: {error}"
+        except Exception as error:  # such as a kernel that could not start: the other runs must go on
+            outcome["error"] = f"{type(error).__name__}: {error}"
+        executed = nbformat.read(target if target.exists() else source, 4)
+    executed.metadata.pop("widgets", None)
+    return outcome | {"notebook": nbformat.writes(executed), "seconds": time.perf_counter() - start}
+
+
+def shares(n_jobs: int, gpus: list[str]) -> list[dict[str, str]]:
+    """Return the variables that give each simultaneous job its own cores and, in turn, a GPU."""
+    threads = max(1, cpu_count(only_physical_cores=True) // n_jobs)
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdigit():
+        threads = min(threads, int(asked)) or threads
+    return [
+        dict.fromkeys(THREAD_VARIABLES, str(threads))
+        | ({"CUDA_VISIBLE_DEVICES": gpus[i % len(gpus)]} if gpus else {})
+        for i in range(n_jobs)
+    ]
+
+
+def visible_gpus() -> list[str]:
+    """Return the GPUs that this process may use, as CUDA_VISIBLE_DEVICES names them."""
+    import torch
+
+    count = torch.cuda.device_count()
+    return os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(count)))).split(",")[:count]
+
+
+def run_here(jobs: list[Job], n_jobs: int) -> Iterator[Outcome]:
+    """Yield outcomes as they come. Each job is a kernel, which a thread of this process waits for."""
+    import papermill  # noqa: F401  (once, before the threads race for it)
+
+    n_jobs = min(n_jobs, len(jobs))
+    free: SimpleQueue[dict[str, str]] = SimpleQueue()
+    for share in shares(n_jobs, visible_gpus() if n_jobs > 1 else []):
+        free.put(share)
+    kernels: list[Any] = []
+    stopped = Event()
+
+    def in_turn(job: Job) -> Outcome:
+        share = free.get()
+        try:
+            if stopped.is_set():
+                return {}
+            return perform(job.id, job.notebook, job.parameters, environment=share, kernels=kernels)
+        finally:
+            free.put(share)
+
+    # Two threads at least: in the main one, nbclient would take Ctrl-C for itself, and the sweep would go on.
+    pool = Parallel(max(2, n_jobs), backend="threading", return_as="generator_unordered")
+    try:
+        yield from pool(map(delayed(in_turn), jobs))
+    finally:
+        stopped.set()
+        for kernel in kernels:
+            if process := getattr(kernel.provisioner, "process", None):
+                process.kill()
+
+
+def run_on_cluster(jobs: list[Job], scheduler: str) -> Iterator[Outcome]:
+    """Yield outcomes as they come. Dask gives the jobs of a lost worker to the others."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs dask: pip install 'zsl-kit[cluster]'.") from None
+    try:
+        client = Client(scheduler, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No dask scheduler answers at {scheduler} ({error}).") from None
+    with client:
+        if not client.nthreads():
+            print(f"Waiting for a worker to join {scheduler}.", flush=True)
+            client.wait_for_workers(1)
+        with parallel_config("dask"):  # joblib would run a single job in this process, so it is told of two
+            pool = Parallel(
+                max(2, len(jobs)), batch_size=1, pre_dispatch="all", return_as="generator_unordered"
+            )
+            yield from pool(delayed(perform)(job.id, job.notebook, job.parameters) for job in jobs)
