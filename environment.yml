@@ -4,6 +4,7 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - python>=3.11,<3.13
   - anywidget>=0.9,<1
+  - charset-normalizer>=3.3
   - filelock>=3.12
   - h5py>=3.10
   - ipykernel>=6.29

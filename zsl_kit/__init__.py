@@ -12,11 +12,12 @@ _EXPORTS = {
     "errors": "InputError DivergenceError",
     "data": "Dataset Split HeldOutClasses load_dataset",
     "analysis.scores": "Scores",
-    "evaluation": "evaluate compare fit_on hubness domain_shift",
+    "evaluation": "evaluate estimate compare fit_on hubness domain_shift",
     "methods": "METHODS ZeroShotClassifier RidgeToAttributes RidgeToFeatures CCA DAP IAP ConSE ESZSL SAE ALE "
     "DeViSE SJE LatEm SynC Gaussian CVAE FCLSWGAN FVAEGAN DGDI CADAVAE IBVAE "
     "SelfTraining SelfLearning AnchoredClustering",
     "analysis.pseudo_labels": "pseudo_label_table",
+    "prediction": "predict",
     "methods.storage": "load_model",
     "batch.record": "record",
     "batch.sweeps.run": "sweep",

@@ -1,7 +1,9 @@
 """The ``zsl-kit`` command. It imports nothing heavy until a command runs."""
 
 import math
+import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -12,7 +14,7 @@ import typer
 from typer import Argument, Option
 
 from zsl_kit.batch.notebook import NotebookFailed
-from zsl_kit.errors import InputError
+from zsl_kit.errors import InputError, plain_warnings
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -20,6 +22,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def main() -> None:
     """Learn, inspect and rerun zero-shot learning."""
+    plain_warnings()
     sys.path.append(".")  # for module:Class, as in a notebook
 
 
@@ -46,6 +49,9 @@ def run(
         str | None, Option(help="self_training, self_learning or clustering, with the test features as pool.")
     ] = None,
     pool: Annotated[str, Option(help="mixed, or unseen for the unseen test samples only.")] = "mixed",
+    backbone: Annotated[
+        str | None, Option(help="For photos: a hub name, a model's folder, or pixels. Default: DINOv2 small.")
+    ] = None,
     out: Annotated[
         Path | None, Option(help="A folder with no earlier run. Default: a new one in runs/.")
     ] = None,
@@ -65,11 +71,58 @@ def run(
             preset=preset,
             transductive=transductive,
             pool=pool,
+            backbone=backbone,
+        )
+    if result["traits"]:
+        kinds = Counter(re.split("[,:;]", how)[0] for how in result["traits"].values())
+        typer.echo(
+            f"Trait columns ({REPORT} lists each): " + ", ".join(f"{k}: {n}" for k, n in kinds.items())
         )
     typer.echo(f"{method} on {dataset}, mean per-class accuracy in percent ({result['protocol']})")
-    rows = {"before": result["inductive_scores"], "score": result["scores"], "chance": result["chance"]}
+    rows = {
+        "before": result["inductive_scores"],
+        "estimate" if result["spread"] else "score": result["scores"],
+        "spread": result["spread"],
+        "chance": result["chance"],
+    }
     typer.echo(_table(rows))
     typer.echo(f"Open {out / REPORT}")
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, Argument(help="A model.safetensors, or the folder of the run that left it.")],
+    paths: Annotated[list[Path], Argument(help="Photos, folders of photos, or tables of features.")],
+    out: Annotated[Path | None, Option(help="A CSV file to write. Default: print the table.")] = None,
+    top: Annotated[int, Option(min=1, help="Classes to give for each sample.")] = 3,
+    add: Annotated[Path | None, Option(help="A trait table whose new classes may be named too.")] = None,
+    backbone: Annotated[
+        str | None, Option(help="Where the model's backbone is now, if it has moved.")
+    ] = None,
+    method: Annotated[str | None, Option(help="module:Class, if the model is a method of your own.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the file named by --out.")] = False,
+) -> None:
+    """Name new photos or samples with a trained model."""
+    import zsl_kit as zk
+    from zsl_kit.batch.results import MODEL, check_free
+    from zsl_kit.files import write_csv
+    from zsl_kit.methods.build import method_class
+
+    with plain_errors():
+        if out is not None:
+            out = out.expanduser()
+            if out.is_dir() or out.suffix.lower() in (".xlsx", ".safetensors"):
+                raise InputError(f"--out takes a CSV file, such as predictions.csv, not {out}.")
+            if out.exists() and not overwrite:
+                raise InputError(f"{out} exists. Choose another name, or add --overwrite.")
+            check_free(out.parent, ())
+        fitted = zk.load_model(model / MODEL if model.is_dir() else model, method and method_class(method))
+        table = zk.predict(fitted.add_classes(add) if add else fitted, paths, top=top, backbone=backbone)
+        if out is None:
+            typer.echo(table.to_string(index=False, float_format="{:.2f}".format))
+            return
+        write_csv(out, table.round(4))
+    typer.echo(f"Named {len(table)} samples, {(~table.seen).sum()} of them as unseen classes. See {out}")
 
 
 @app.command()

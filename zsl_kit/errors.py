@@ -1,5 +1,7 @@
 """Errors that the user can mend, and the phrases their messages share."""
 
+import sys
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -29,3 +31,15 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     close = get_close_matches(str(name).lower(), names, n=1)
     hint = f" Did you mean '{names[close[0]]}'?" if close else ""
     return InputError(f"Unknown {kind} {listed([name])}.{hint} Choose from {listed(names.values(), 40)}.")
+
+
+def plain_warnings() -> None:
+    """From now on, show each warning once, as a sentence with no source line. For commands and reports."""
+    shown = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            print(f"Warning: {message}", file=sys.stderr)
+
+    warnings.showwarning = show

@@ -1,9 +1,17 @@
-"""Write files that are never left half done."""
+"""Where downloads are cached, and files that are never left half done."""
 
+import os
 import re
 import uuid
 from pathlib import Path
 from typing import Any
+
+
+def cache_folder() -> Path:
+    """Return the folder for downloads and for the features of photos."""
+    import pooch  # not needed, and often not installed, where the data is already on disk
+
+    return Path(os.environ.get("ZSL_KIT_CACHE") or pooch.os_cache("zsl_kit")).expanduser()
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

@@ -2,6 +2,7 @@
 
 import html
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -48,6 +49,25 @@ class Scores:
     def _repr_html_(self) -> str:
         table = self.to_frame().to_html(float_format="{:.1f}".format, na_rep="-")
         return f"<p>Mean per-class accuracy in percent ({html.escape(self.protocol)})</p>{table}"
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate(Scores):
+    """The mean of several folds' scores, and in ``spread`` their standard deviation."""
+
+    spread: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, folds: list[Scores]) -> Self:
+        """Average the scores of folds that hold out seen classes."""
+        table = pd.DataFrame([scores.to_dict() for scores in folds])
+        protocol = f"estimated, not tested: from {len(folds)} folds that each hold out some seen classes"
+        return cls(**table.mean(), chance=folds[0].chance, protocol=protocol, spread=table.std().to_dict())
+
+    def to_frame(self) -> pd.DataFrame:
+        table = super().to_frame().rename(columns={"score": "estimate"})
+        table.insert(1, "spread", list(self.spread.values()))
+        return table
 
 
 def _class_weights(y: np.ndarray) -> np.ndarray:

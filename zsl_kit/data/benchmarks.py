@@ -8,6 +8,7 @@ from zipfile import BadZipFile, ZipFile
 
 from zsl_kit.data.xlsa17 import FILES
 from zsl_kit.errors import InputError
+from zsl_kit.files import cache_folder
 
 BENCHMARKS = ("CUB", "AWA1", "AWA2", "SUN", "APY")
 PUBLISHED = "http://datasets.d2.mpi-inf.mpg.de/xian/xlsa17.zip"
@@ -15,9 +16,9 @@ PUBLISHED = "http://datasets.d2.mpi-inf.mpg.de/xian/xlsa17.zip"
 
 def benchmark_folder(name: str, archive: str | Path | None = None) -> Path:
     """Return the cached folder of a benchmark, unpacking it from the archive on first use."""
-    import pooch  # not needed, and often not installed, where the data is already on disk
+    import pooch
 
-    cache = Path(os.environ.get("ZSL_KIT_CACHE") or pooch.os_cache("zsl_kit")).expanduser()
+    cache = cache_folder()
     source = str(archive or os.environ.get("ZSL_KIT_ARCHIVE") or PUBLISHED)
     folder = cache / name
     if folder.is_dir():

@@ -61,6 +61,7 @@ def as_attributes(attributes: Any) -> pd.DataFrame:
     if table.empty:
         raise InputError("attributes is empty. Give one row per class and at least one column.")
     table = _numeric(table, "attributes").set_axis(pd.Index(table.index.tolist()))
+    table.attrs = getattr(attributes, "attrs", {})
     if table.index.hasnans or table.index.inferred_type not in ("string", "integer"):
         raise InputError(f"Class names must be all text or all whole numbers, but are {listed(table.index)}.")
     if table.index.has_duplicates:
@@ -104,3 +105,16 @@ def _numeric(table: pd.DataFrame, what: str) -> pd.DataFrame:
             f"{what} has columns that are not numbers: {listed(text)}. "
             "Drop or encode them; names belong in the index (set_index)."
         ) from None
+
+
+def twins(attributes: pd.DataFrame, seen: np.ndarray) -> str:
+    """Return a warning about classes that differ in no attribute which varies among the seen ones, or ""."""
+    values = attributes.to_numpy()
+    learnable = values[:, np.ptp(values[seen], axis=0) > 0]
+    _, group, sizes = np.unique(learnable, axis=0, return_inverse=True, return_counts=True)
+    groups = [listed(attributes.index[group == g].sort_values()) for g in np.flatnonzero(sizes > 1)]
+    return (
+        f"Classes with identical attributes cannot be told apart by them: {'; '.join(groups[:20])}"
+        f"{'; ...' * (len(groups) > 20)}. Add an attribute in which they differ, and which varies among the "
+        "seen classes too."
+    ) * bool(groups)

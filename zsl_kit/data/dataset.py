@@ -2,7 +2,10 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +13,12 @@ import pandas as pd
 from PIL import Image
 
 from zsl_kit.data.checks import as_attributes, as_features, as_labels, positions
+from zsl_kit.data.origin import row_signatures
+from zsl_kit.data.own.photos import Unreadable, open_photo
 from zsl_kit.data.splits import HeldOutClasses
 from zsl_kit.errors import InputError, listed
+
+PHOTO_SIDE = 400
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,12 +26,14 @@ class Split:
     """Samples ``X`` with their class names ``y`` and their ``ids``.
 
     ``image_shape`` is set where the features are themselves grey pixels, 0 for paper and 1 for ink.
+    ``folder`` is set where the ids are the paths of photos in it.
     """
 
     X: np.ndarray
     y: np.ndarray
     ids: np.ndarray
     image_shape: tuple[int, int] | None = None
+    folder: Path | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -38,6 +47,9 @@ class Split:
 
     def image(self, i: int) -> Image.Image | None:
         """Return the picture of sample ``i``, or None where the data has no pictures."""
+        if self.folder is not None:
+            with suppress(Unreadable):  # moved or deleted since it was loaded
+                return open_photo(self.folder / self.ids[i], PHOTO_SIDE)
         return None if self.image_shape is None else as_picture(self.X[i], self.image_shape)
 
 
@@ -52,7 +64,8 @@ class Dataset:
     """Attributes for every class, and samples for training and testing.
 
     A class with a row in ``attributes`` and no sample in ``train`` is unseen.
-    Get one from :func:`load_dataset` or :meth:`from_arrays`.
+    Get one from :func:`load_dataset` or :meth:`from_arrays`. Where it comes from a trait table, ``traits``
+    says how each column was read.
     """
 
     name: str
@@ -60,6 +73,7 @@ class Dataset:
     train: Split
     test_seen: Split
     test_unseen: Split
+    traits: pd.DataFrame | None = field(default=None, kw_only=True)
 
     @classmethod
     def from_arrays(
@@ -110,7 +124,7 @@ class Dataset:
         """The classes known only by their attributes, sorted."""
         return np.setdiff1d(self.attributes.index.tolist(), self.train.y)
 
-    @property
+    @cached_property
     def test(self) -> Split:
         """The seen test samples followed by the unseen ones."""
         seen, unseen = self.test_seen, self.test_unseen
@@ -128,12 +142,16 @@ class Dataset:
             digest.update(np.ascontiguousarray(split.X).data)
         return digest.hexdigest()[:16]
 
-    def held_out(self, random_state: int = 0) -> Self:
+    def held_out(self, random_state: int = 0, fold: int = 0) -> Self:
         """Return a smaller data set cut from the training samples alone, to try ideas without the test set.
 
-        A fifth of the seen classes play the unseen ones, as in :class:`HeldOutClasses`.
+        A fifth of the seen classes play the unseen ones, another fifth in each ``fold``, as in
+        :class:`HeldOutClasses`. Copies of a training sample are not tested on.
         """
-        train, test = next(HeldOutClasses(random_state=random_state).split(self.train.X, self.train.y))
+        folds = HeldOutClasses(fold + 1, random_state=random_state)
+        *_, (train, test) = folds.split(self.train.X, self.train.y)
+        signatures = row_signatures(self.train.X)
+        test = test[~np.isin(signatures[test], signatures[train])]
         seen = np.isin(self.train.y[test], self.train.y[train])
         parts = (self.train.take(rows) for rows in (train, test[seen], test[~seen]))
         return type(self)(f"{self.name}, held out", self.attributes.loc[self.seen_classes], *parts)

@@ -20,6 +20,13 @@ from zsl_kit.nn.hardware import CPU, seeded
 from zsl_kit.nn.losses import squared_distances
 
 
+def spread_out(values: Tensor, old: np.ndarray) -> Tensor:
+    """Return one row for each class, given those of the ``old`` ones. The others are zero."""
+    rows = values.new_zeros(len(old), *values.shape[1:])
+    rows[old] = values
+    return rows
+
+
 class ZeroShotClassifier(Predictor):
     """Input checks, preprocessing and calibration around a method's own few lines.
 
@@ -155,6 +162,17 @@ class ZeroShotClassifier(Predictor):
         with torch.enable_grad():
             self._fit(X, y, self.A_[self.seen_])
         self._finish(X, y)
+
+    def _extend(self, new: pd.DataFrame, learn: bool = True) -> np.ndarray:
+        old = super()._extend(new)
+        self.A_ = self.attribute_scaler_(torch.tensor(self.attributes_.to_numpy()))
+        with seeded(self.seed_):
+            self._score_new_classes(old, learn)
+        return old
+
+    def _score_new_classes(self, old: np.ndarray, learn: bool) -> None:
+        """Do again what ``_finish`` did, with no samples. ``A_`` has rows for the new classes already."""
+        self.prototypes_ = self._prototypes(self.A_)
 
     def _labels(self, task: Task) -> Tensor:
         """Return each sample's position among the seen classes."""

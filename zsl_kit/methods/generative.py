@@ -7,11 +7,14 @@ import torch
 from torch import Tensor
 
 from zsl_kit.errors import InputError
-from zsl_kit.methods.base import ZeroShotClassifier
+from zsl_kit.methods.base import ZeroShotClassifier, spread_out
 from zsl_kit.methods.preprocessing import CHUNK, class_means, within_covariance
 from zsl_kit.methods.settings import Count, Positive
 from zsl_kit.nn.hardware import seeded
+from zsl_kit.nn.networks import Linear
 from zsl_kit.nn.softmax import fit_softmax
+
+STAND_INS = 100  # points drawn for each seen class, once its samples are gone
 
 
 class Generative(ZeroShotClassifier):
@@ -75,6 +78,16 @@ class Generative(ZeroShotClassifier):
     def _finish(self, X: Tensor, y: Tensor) -> None:
         points, labels = self._seen_points(X, y)
         self._describe_classes(points, labels)
+        self._fit_softmax(*self._examples(points, labels))
+
+    def _score_new_classes(self, old: np.ndarray, learn: bool) -> None:
+        if not learn:
+            self.softmax_: Linear = Linear.holding(
+                *(spread_out(p.data, old) for p in self.softmax_.parameters())
+            )
+            return
+        n = getattr(self, "seen_samples", STAND_INS)
+        points, labels = self._around(self.means_, n), torch.arange(len(self.means_)).repeat_interleave(n)
         self._fit_softmax(*self._examples(points, labels))
 
     def _describe_classes(self, points: Tensor, labels: Tensor) -> None:

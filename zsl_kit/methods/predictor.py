@@ -1,5 +1,7 @@
 """What every fitted model can do, inductive or not."""
 
+import warnings
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,8 +14,9 @@ from sklearn.exceptions import NotFittedError
 from torch import Tensor
 
 from zsl_kit.analysis.scores import Scores, best_of, harmonic_mean, mean_class_accuracy, score_matrix
-from zsl_kit.data.checks import as_features, as_labels, in_column_order, positions
+from zsl_kit.data.checks import as_attributes, as_features, as_labels, in_column_order, positions, twins
 from zsl_kit.data.dataset import Dataset
+from zsl_kit.data.own.additions import new_attributes
 from zsl_kit.errors import InputError
 from zsl_kit.methods.calibration import best_penalty, best_temperature
 from zsl_kit.methods.preprocessing import CHUNK
@@ -34,6 +37,8 @@ class Predictor(ClassifierMixin, Configurable):
         What is subtracted from the scores of seen classes, and what divides all scores before the softmax.
     validation_ : Scores or None
         Scores on the seen classes that were held out to calibrate.
+    origin_ : dict
+        Only if fitted on your own folder: its backbone or feature columns, and how its traits were read.
     """
 
     __metadata_request__fit = {"attributes": True}  # noqa: RUF012
@@ -71,6 +76,23 @@ class Predictor(ClassifierMixin, Configurable):
         accuracies = [mean_class_accuracy(true[rows], predicted[rows]) for rows in groups]
         return float(harmonic_mean(accuracies[0], accuracies[-1])) / 100
 
+    def add_classes(self, rows: Any) -> Self:
+        """Add unseen classes from their traits alone. No network is trained, and the calibration is kept.
+
+        ``rows`` is a DataFrame indexed by class, a dict from class to traits, or the path of a trait table, of
+        which the classes that the model lacks are taken. Give traits as they were given for training.
+        """
+        self._require_fit()
+        new = new_attributes(rows, self.attributes_, getattr(self, "origin_", {}).get("traits"))
+        new.attrs = {}
+        as_attributes(pd.concat([self.attributes_, new]))
+        extended = deepcopy(self)
+        with torch.no_grad():
+            extended._extend(new)
+        if alike := twins(extended.attributes_, extended.seen_):
+            warnings.warn(alike, stacklevel=2)
+        return self._become(extended)
+
     def protocol(self, data: Dataset) -> str:
         """Say what the model saw of the test samples while it was fitted, to label its scores."""
         return "inductive"
@@ -92,6 +114,18 @@ class Predictor(ClassifierMixin, Configurable):
         self.validation_: Scores | None = None
         if task.feature_names is not None:
             self.feature_names_in_ = task.feature_names
+        if task.origin:
+            self.origin_ = task.origin
+
+    def _extend(self, new: pd.DataFrame, learn: bool = True) -> np.ndarray:
+        """Make room for new classes in place, and return which of all classes are the old ones.
+
+        Without ``learn``, the new classes' scores may be meaningless, but the others' must not change.
+        """
+        self.attributes_ = pd.concat([self.attributes_, new]).sort_index()
+        seen, self.classes_ = self.classes_[self.seen_], np.array(self.attributes_.index.tolist())
+        self.seen_ = np.isin(self.classes_, seen)
+        return ~self.attributes_.index.isin(new.index)
 
     def _calibrate(self, fold: Task) -> None:
         """Calibrate on samples, of seen and unseen classes, that this model was not trained on."""

@@ -9,9 +9,10 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from zsl_kit.data.checks import as_attributes, as_features, as_labels, positions
+from zsl_kit.data.checks import as_attributes, as_features, as_labels, positions, twins
+from zsl_kit.data.origin import origin_of, row_signatures
 from zsl_kit.data.splits import MIN_CLASSES, HeldOutClasses
-from zsl_kit.errors import InputError, listed
+from zsl_kit.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Task:
     y: np.ndarray
     attributes: pd.DataFrame
     feature_names: np.ndarray | None = None
+    origin: dict[str, Any] | None = None
 
     @classmethod
     def checked(cls, X: Any, y: Any, attributes: Any) -> Self:
@@ -36,10 +38,14 @@ class Task:
             raise InputError("y has one class only. Training needs samples of at least 2 classes.")
         if not np.ptp(features, axis=0).any():
             raise InputError("Every row of X is the same, so there is nothing to learn. Check the features.")
-        warn_of_twins(table)
+        if alike := twins(table, np.bincount(codes, minlength=len(table)) > 0):
+            warnings.warn(alike, stacklevel=3)
+        origin, table.attrs = origin_of(table, features), {}
         rows = np.lexsort((row_signatures(features), codes))
         named = isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string"
-        return cls(features, rows, codes[rows], table, np.array(X.columns.tolist()) if named else None)
+        return cls(
+            features, rows, codes[rows], table, np.array(X.columns.tolist()) if named else None, origin
+        )
 
     @property
     def X(self) -> Tensor:
@@ -66,21 +72,3 @@ class Task:
                 table = self.attributes[seen]
                 return tuple(type(self)(self.features, self.rows[r], y[r], table) for r in (train, test))  # type: ignore[return-value]
         raise InputError(f"Too few samples to calibrate: no class can spare one for validation. {remedy}")
-
-
-def row_signatures(features: np.ndarray) -> np.ndarray:
-    """Return a 64-bit hash of each float32 row."""
-    odd = np.cumprod(np.full(features.shape[1], 0x9E3779B97F4A7C15, np.uint64))
-    return np.einsum("ij,j->i", features.view(np.uint32), odd).view(np.int64)
-
-
-def warn_of_twins(attributes: pd.DataFrame) -> None:
-    """Warn about classes that have the same attributes."""
-    _, group, sizes = np.unique(attributes.to_numpy(), axis=0, return_inverse=True, return_counts=True)
-    twins = [listed(attributes.index[group == g]) for g in np.flatnonzero(sizes > 1)]
-    if twins:
-        warnings.warn(
-            f"Classes with identical attributes cannot be told apart by them: {'; '.join(twins[:20])}"
-            f"{'; ...' * (len(twins) > 20)}. Add an attribute in which they differ.",
-            stacklevel=4,
-        )

@@ -105,7 +105,7 @@ def plan(parts: list[Part]) -> list[Entries]:
             used |= values.keys()
             identity = notebook.defaults | parameters | identity
             if notebook.loads_data:
-                identity["dataset"] = stamp(identity["dataset"])
+                identity["dataset"] = stamp(identity["dataset"], identity.get("backbone"))
             words = [str(identity[name]) for name in ("method", "transductive") if identity.get(name)]
             slug = re.sub(r"\W+", "_", "_".join(words) or part.notebook.stem)[:40]
             job_id = f"{slug}-{_digest([zsl_kit.__version__, notebook.digest, identity])}"
@@ -148,11 +148,13 @@ def _for_model(
     return parameters, {"settings": settings | numbers, "code": code}, names
 
 
-def _data_stamp(dataset: str) -> str:
+def _data_stamp(dataset: str, backbone: str | None) -> str:
     """Return a known data set's name, or the fingerprint of what a folder holds now."""
     from zsl_kit.data.load import known_name, load_dataset
 
-    return known_name(dataset) or f"{Path(dataset).resolve().name} {load_dataset(dataset).fingerprint}"
+    if not backbone and (name := known_name(dataset)):
+        return name
+    return f"{Path(dataset).resolve().name} {load_dataset(dataset, backbone=backbone).fingerprint}"
 
 
 def _digest(value: Any) -> str:

@@ -41,7 +41,7 @@ def write_index(folder: Path, values: dict[str, dict[str, Any]]) -> None:
 
 def measures(recorded: dict[str, Any]) -> dict[str, Any]:
     """Return the single values that a run recorded, with its scores taken out of their mapping."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in recorded.items():
         if name in ("scores", "validation") and isinstance(value, dict):
             flat |= {f"validation_{key}" if name == "validation" else key: v for key, v in value.items()}

@@ -6,17 +6,19 @@ from dataclasses import field
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+import pandas as pd
 import torch
 from sklearn.base import clone
 from torch import Tensor
 
 from zsl_kit.analysis.pseudo_labels import Round
 from zsl_kit.data import Dataset, Split
+from zsl_kit.data.origin import row_signatures
 from zsl_kit.errors import InputError
 from zsl_kit.methods.base import ZeroShotClassifier
 from zsl_kit.methods.predictor import Predictor
 from zsl_kit.methods.preprocessing import FeatureScaler
-from zsl_kit.methods.task import Task, row_signatures
+from zsl_kit.methods.task import Task
 from zsl_kit.methods.transductive.evidence import confirmed, evidence
 from zsl_kit.nn.hardware import CPU, seeded
 
@@ -128,6 +130,17 @@ class Transductive(Predictor):
         if not self.confirmed_.any():
             self.model_ = self.inductive_
         self._copy_calibration(self.model_)
+
+    def _extend(self, new: pd.DataFrame, learn: bool = True) -> np.ndarray:
+        """The pool said nothing of the new classes, so they count as unconfirmed."""
+        found = self.classes_[self.confirmed_]
+        old = super()._extend(new)
+        self.confirmed_ = np.isin(self.classes_, found)
+        if len(found):
+            self.model_._extend(new, learn=False)
+        self.inductive_._extend(new)
+        self.model_ = self.model_ if len(found) else self.inductive_
+        return old
 
     def _probabilities(self, model: ZeroShotClassifier, scores: Tensor, penalty: float, T: float) -> Tensor:
         """Return the softmax of the pool's scores, over the classes that it may hold."""

@@ -1,10 +1,11 @@
 """Soft k-means on the pool, anchored at the predicted prototypes."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from zsl_kit.analysis.pseudo_labels import Round
-from zsl_kit.methods.base import ZeroShotClassifier
+from zsl_kit.methods.base import ZeroShotClassifier, spread_out
 from zsl_kit.methods.gaussian import Gaussian, KernelRidge
 from zsl_kit.methods.preprocessing import class_means
 from zsl_kit.methods.settings import Count, Positive
@@ -28,6 +29,10 @@ class Clusters(Gaussian):
         self.centres_[self.seen_] = self.means_
         self.counts_ = X.new_ones(len(self.A_))
         self.counts_[self.seen_] = y.bincount().float()
+
+    def _score_new_classes(self, old: np.ndarray, learn: bool) -> None:
+        self.centres_, self.counts_ = spread_out(self.centres_, old), spread_out(self.counts_, old)
+        self.centres_[~old], self.counts_[~old] = super()._prototypes(self.A_[~old]), 1
 
     def _prototypes(self, A: Tensor) -> Tensor:
         """Return the centre of each known class, and a prediction for other attributes."""
