@@ -3,10 +3,13 @@ CONSTRAINTS ?= constraints.txt
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-full lint benchmark figures
+.PHONY: demo lab test test-full lint benchmark figures
 
 demo: $(READY)
 	$(BIN)/zsl-kit run --dataset hangul
+
+lab: $(READY)
+	$(BIN)/zsl-kit lab course
 
 test: lint
 	$(BIN)/pytest

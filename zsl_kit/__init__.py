@@ -14,7 +14,7 @@ _EXPORTS = {
     "analysis.scores": "Scores",
     "evaluation": "evaluate estimate compare fit_on hubness domain_shift",
     "methods": "METHODS ZeroShotClassifier RidgeToAttributes RidgeToFeatures CCA DAP IAP ConSE ESZSL SAE ALE "
-    "DeViSE SJE LatEm SynC Gaussian CVAE FCLSWGAN FVAEGAN DGDI CADAVAE IBVAE "
+    "DeViSE SJE LatEm SynC Gaussian Kriging CVAE FCLSWGAN FVAEGAN DGDI CADAVAE IBVAE "
     "SelfTraining SelfLearning AnchoredClustering",
     "analysis.pseudo_labels": "pseudo_label_table",
     "prediction": "predict",
@@ -28,7 +28,7 @@ __all__ = sorted(_HOME)
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("analysis", "data", "explore", "methods", "nn", "plots"):
+    if name in ("analysis", "course", "data", "explore", "methods", "nn", "plots"):
         return import_module(f"{__name__}.{name}")
     if name in _HOME:
         return getattr(import_module(f"{__name__}.{_HOME[name]}"), name)

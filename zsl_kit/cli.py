@@ -90,6 +90,27 @@ def run(
 
 
 @app.command()
+def lab(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where your copy of the lessons goes.")] = Path(
+        "course"
+    ),
+    solutions: Annotated[bool, Option("--solutions", help="Keep the exercises' solutions.")] = False,
+    launch: Annotated[bool, Option(help="Start JupyterLab on the first lesson.")] = True,
+) -> None:
+    """Write the lessons into a folder and open them. Lessons that are there already are never touched."""
+    from zsl_kit.batch.lessons import lessons, open_lab, write_course
+
+    with plain_errors():
+        written = write_course(folder := folder.expanduser(), solutions)
+    kept = len(lessons()) - len(written)
+    typer.echo(f"Wrote {len(written)} lessons to {folder}." + f" Left {kept} as they were." * bool(kept))
+    if kept and solutions:
+        typer.echo("For the solutions to those, name another folder.")
+    if launch:
+        open_lab(folder)
+
+
+@app.command()
 def predict(
     model: Annotated[Path, Argument(help="A model.safetensors, or the folder of the run that left it.")],
     paths: Annotated[list[Path], Argument(help="Photos, folders of photos, or tables of features.")],

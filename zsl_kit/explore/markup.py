@@ -30,6 +30,10 @@ def heading(text: object) -> str:
     return f'<div style="font-weight:600;font-size:1.1em;margin:6px 0 4px">{_text(text)}</div>'
 
 
+def paragraph(text: str) -> str:
+    return f"<div>{_text(text)}</div>"
+
+
 def note(text: str) -> str:
     return f'<div style="{FAINT};margin:6px 0 2px">{_text(text)}</div>' if text else ""
 

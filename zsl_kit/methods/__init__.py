@@ -11,6 +11,7 @@ from zsl_kit.methods.family import CVAE, FCLSWGAN, FVAEGAN
 from zsl_kit.methods.gaussian import Gaussian
 from zsl_kit.methods.ibvae import IBVAE
 from zsl_kit.methods.indirect import IAP, ConSE
+from zsl_kit.methods.kriging import Kriging
 from zsl_kit.methods.ridge import RidgeToAttributes, RidgeToFeatures
 from zsl_kit.methods.sae import SAE
 from zsl_kit.methods.sync import SynC
@@ -34,6 +35,7 @@ METHODS: dict[str, type[ZeroShotClassifier]] = {
     "latem": LatEm,
     "sync": SynC,
     "gaussian": Gaussian,
+    "kriging": Kriging,
     "cvae": CVAE,
     "fclswgan": FCLSWGAN,
     "fvaegan": FVAEGAN,

@@ -1,6 +1,6 @@
 """The base class of every inductive method."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -58,6 +58,7 @@ class ZeroShotClassifier(Predictor):
     random_state: Whole | None = 0
 
     similarity: ClassVar[Literal["dot", "cosine", "euclidean"]] = "dot"
+    whitening_ridge: ClassVar[float] = 1.0
 
     def _fit(self, X: Tensor, y: Tensor, A: Tensor) -> None:
         """Learn from samples ``X``, the attributes ``A`` of the seen classes, and each sample's row ``y``."""
@@ -109,16 +110,19 @@ class ZeroShotClassifier(Predictor):
             return self._prototypes(self._attribute_rows(rows)).numpy().copy()
 
     def _fit_copy(self, task: Task) -> tuple[Self, Self | None]:
-        """Return a fitted copy, and the rehearsal on held-out classes that calibrated it."""
-        model, rehearsal = clone(self), None
+        """Return a fitted copy, and the first rehearsal on held-out classes that calibrated it."""
+        model, rehearsals = clone(self), []
         fresh = int(np.random.default_rng().integers(2**31))
         model.seed_ = fresh if self.random_state is None else int(self.random_state)
-        if self._needs_rehearsal():
-            rehearsal = clone(self)
-            rehearsal.seed_ = model.seed_
-            rehearsal._train(*task.hold_out(model.seed_))
-        model._train(task, rehearsal=rehearsal)
-        return model, rehearsal
+        for turn in range(self._n_rehearsals(len(task.y)) if self._needs_rehearsal() else 0):
+            rehearsals.append(clone(self))
+            rehearsals[-1].seed_ = model.seed_
+            rehearsals[-1]._train(*task.hold_out(model.seed_, turn))
+        model._train(task, rehearsals=rehearsals)
+        return model, next(iter(rehearsals), None)
+
+    def _n_rehearsals(self, n_samples: int) -> int:
+        return 1
 
     def _needs_rehearsal(self) -> bool:
         return self.calibrate
@@ -127,7 +131,7 @@ class ZeroShotClassifier(Predictor):
         self,
         task: Task,
         fold: Task | None = None,
-        rehearsal: Self | None = None,
+        rehearsals: Sequence[Self] = (),
         scaler: FeatureScaler | None = None,
     ) -> None:
         """Train in place: as a rehearsal that is judged on ``fold``, or for good, after such a one."""
@@ -137,12 +141,12 @@ class ZeroShotClassifier(Predictor):
         self.attribute_scaler_ = AttributeScaler.fit(rows[task.seen], self.preprocess, self.attribute_scale)
         self.A_ = self.attribute_scaler_(rows)
         self.scaler_ = scaler or FeatureScaler.fit(
-            task.X, self._labels(task), self.preprocess, self.n_components
+            task.X, self._labels(task), self.preprocess, self.n_components, self.whitening_ridge
         )
         device = self._device()
         with seeded(self.seed_, device), torch.no_grad():
             self._move(device)
-            self._learn(*self._tensors(task), fold, rehearsal)
+            self._learn(*self._tensors(task), fold, next(iter(rehearsals), None))
             self._move(CPU)
         probe = task.features[task.rows[:: 1 + len(task.rows) // 1000]]
         if not np.isfinite(scores := self.raw_scores(probe)).all():
@@ -152,11 +156,14 @@ class ZeroShotClassifier(Predictor):
             )
         if fold and self.calibrate:
             self._calibrate(fold)
-        if rehearsal and self.calibrate:  # more classes can change the size of a method's scores
-            now, then = (each.std(axis=1).mean() for each in (scores, rehearsal.raw_scores(probe)))
-            ratio = float(now / then) if now and then else 1.0
-            self._copy_calibration(rehearsal)
-            self.penalty_, self.temperature_ = ratio * self.penalty_, ratio * self.temperature_
+        if rehearsals and self.calibrate:  # more classes can change the size of a method's scores
+            now, carried = scores.std(axis=1).mean(), []
+            for rehearsal in rehearsals:
+                then = rehearsal.raw_scores(probe).std(axis=1).mean()
+                ratio = float(now / then) if now and then else 1.0
+                carried.append((ratio * rehearsal.penalty_, ratio * rehearsal.temperature_))
+            self.penalty_, self.temperature_ = np.mean(carried, axis=0).tolist()
+            self.validation_ = rehearsals[0].validation_
 
     def _learn(self, X: Tensor, y: Tensor, fold: Task | None, rehearsal: Self | None) -> None:
         with torch.enable_grad():

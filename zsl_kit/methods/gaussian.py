@@ -14,6 +14,16 @@ from zsl_kit.nn.losses import squared_distances
 RIDGE, BANDWIDTH = 0.03, 10.0
 
 
+def rbf_system(inputs: Tensor, ridge: float, bandwidth: float) -> tuple[Tensor, float, Tensor]:
+    """Return the inputs in float64, the kernel's width, and its matrix with the ridge on the diagonal.
+
+    ``bandwidth`` is in units of the inputs' mean squared distance from their centre.
+    """
+    inputs = inputs.double()
+    width = bandwidth * (inputs.var(0, correction=0).sum().item() or 1.0)
+    return inputs, width, (-squared_distances(inputs, inputs) / width).exp() + ridge * torch.eye(len(inputs))
+
+
 @dataclass
 class KernelRidge:
     """Kernel ridge regression with an RBF kernel, about the mean of its targets."""
@@ -25,10 +35,8 @@ class KernelRidge:
 
     @classmethod
     def fit(cls, inputs: Tensor, targets: Tensor, ridge: float = RIDGE, bandwidth: float = BANDWIDTH) -> Self:
-        """Fit, with ``bandwidth`` in units of the inputs' mean squared distance from their centre."""
-        inputs, mean = inputs.double(), targets.mean(0)
-        width = bandwidth * (inputs.var(0, correction=0).sum().item() or 1.0)
-        kernel = (-squared_distances(inputs, inputs) / width).exp() + ridge * torch.eye(len(inputs))
+        """Fit, with the kernel of :func:`rbf_system`."""
+        (inputs, width, kernel), mean = rbf_system(inputs, ridge, bandwidth), targets.mean(0)
         return cls(inputs, width, torch.linalg.solve(kernel, (targets - mean).double()).contiguous(), mean)
 
     def __call__(self, rows: Tensor) -> Tensor:

@@ -17,25 +17,11 @@ from zsl_kit.nn.softmax import fit_softmax
 STAND_INS = 100  # points drawn for each seen class, once its samples are gone
 
 
-class Generative(ZeroShotClassifier):
-    """A method that also writes ``_generate``, and so ends in the shared softmax.
+class Sampler(ZeroShotClassifier):
+    """A method that also writes ``_generate``, and so can imagine samples.
 
-    The model keeps the seen classes' means, ``means_``, and a root of the covariance within classes,
-    ``spread_``. They stand in for the training samples when the softmax must be fitted again.
-
-    Parameters
-    ----------
-    unseen_samples : int
-        Samples generated for each unseen class.
-    softmax_penalty : float
-        The softmax's loss gains half of this times its squared weights.
-    balance_classes : bool
-        Give every class the same weight in the softmax, whatever its number of samples.
+    The model keeps the seen classes' means, ``means_``, and a root of the covariance within classes, ``spread_``.
     """
-
-    unseen_samples: Count = 300
-    softmax_penalty: Positive = 0.01
-    balance_classes: bool = True
 
     similarity = "euclidean"
 
@@ -46,10 +32,6 @@ class Generative(ZeroShotClassifier):
     def _decode(self, points: Tensor) -> Tensor:
         """Map points of that space to preprocessed features."""
         return points
-
-    def _seen_points(self, X: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the points and labels that the softmax learns the seen classes from."""
-        return self._embed(X), y
 
     def sample(
         self, rows: Any, n: int = 1, random_state: int | None = None, *, transformed: bool = False
@@ -75,6 +57,35 @@ class Generative(ZeroShotClassifier):
         noise = torch.randn(len(centres), n, centres.shape[1], device=centres.device) @ self.spread_
         return noise.add_(centres[:, None]).flatten(0, 1)
 
+    def _describe_classes(self, points: Tensor, labels: Tensor) -> None:
+        self.means_ = class_means(points, labels)
+        variances, axes = torch.linalg.eigh(within_covariance(points, labels, self.means_))
+        self.spread_ = (axes * variances.clamp_min(0).sqrt()).T.contiguous()
+
+
+class Generative(Sampler):
+    """A sampler that ends in the shared softmax.
+
+    ``means_`` and ``spread_`` stand in for the training samples when the softmax must be fitted again.
+
+    Parameters
+    ----------
+    unseen_samples : int
+        Samples generated for each unseen class.
+    softmax_penalty : float
+        The softmax's loss gains half of this times its squared weights.
+    balance_classes : bool
+        Give every class the same weight in the softmax, whatever its number of samples.
+    """
+
+    unseen_samples: Count = 300
+    softmax_penalty: Positive = 0.01
+    balance_classes: bool = True
+
+    def _seen_points(self, X: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the points and labels that the softmax learns the seen classes from."""
+        return self._embed(X), y
+
     def _finish(self, X: Tensor, y: Tensor) -> None:
         points, labels = self._seen_points(X, y)
         self._describe_classes(points, labels)
@@ -89,11 +100,6 @@ class Generative(ZeroShotClassifier):
         n = getattr(self, "seen_samples", STAND_INS)
         points, labels = self._around(self.means_, n), torch.arange(len(self.means_)).repeat_interleave(n)
         self._fit_softmax(*self._examples(points, labels))
-
-    def _describe_classes(self, points: Tensor, labels: Tensor) -> None:
-        self.means_ = class_means(points, labels)
-        variances, axes = torch.linalg.eigh(within_covariance(points, labels, self.means_))
-        self.spread_ = (axes * variances.clamp_min(0).sqrt()).T.contiguous()
 
     def _examples(self, points: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         """Add imagined unseen points to the seen ones, with labels that count over all classes."""

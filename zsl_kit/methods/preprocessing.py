@@ -48,12 +48,14 @@ class FeatureScaler:
     restoration: Tensor | None = None
 
     @classmethod
-    def fit(cls, X: Tensor, y: Tensor, kind: str | None, n_components: int | str = "auto") -> Self:
+    def fit(
+        cls, X: Tensor, y: Tensor, kind: str | None, n_components: int | str = "auto", ridge: float = 1.0
+    ) -> Self:
         """Fit one of three kinds.
 
         ``None`` changes nothing. ``"minmax"`` maps each column to [0, 1]. ``"whiten"`` takes signed square
         roots and unit length (or standard columns, if they are few), whitens by the within-class covariance
-        plus its mean eigenvalue, and keeps the leading principal components.
+        plus ``ridge`` times its mean eigenvalue, and keeps the leading principal components.
         """
         n, d = X.shape
         if kind is None:
@@ -72,7 +74,7 @@ class FeatureScaler:
         mean = Z.mean(0)
         scaler.centre += mean * scaler.spread
         wanted = min(512, max(64, d // 3), max(2, n // 2)) if n_components == "auto" else int(n_components)
-        scaler.projection, scaler.restoration = _whitening(Z.sub_(mean), y, wanted)
+        scaler.projection, scaler.restoration = _whitening(Z.sub_(mean), y, wanted, ridge)
         return scaler
 
     def __call__(self, X: Tensor) -> Tensor:
@@ -89,7 +91,7 @@ class FeatureScaler:
         return X if self.length is None else (self.length * X).square().copysign(X)
 
 
-def _whitening(Z: Tensor, y: Tensor, n_components: int) -> tuple[Tensor, Tensor]:
+def _whitening(Z: Tensor, y: Tensor, n_components: int, ridge: float) -> tuple[Tensor, Tensor]:
     """Return the projection of centred samples, and its inverse."""
     n, d = Z.shape
     span = torch.linalg.qr(Z.T).Q if n < d else None  # few samples: work in the space that they span
@@ -99,7 +101,7 @@ def _whitening(Z: Tensor, y: Tensor, n_components: int) -> tuple[Tensor, Tensor]
     within = within_covariance(Z, y, means)
     total = within + means.T @ (means * torch.bincount(y)[:, None] / n)
     spread = within.trace() if within.trace() > 1e-6 * total.trace() else total.trace()  # one sample a class
-    root = torch.linalg.cholesky(within + (spread / d).clamp_min(1e-20) * torch.eye(len(within)))
+    root = torch.linalg.cholesky(within + (ridge * spread / d).clamp_min(1e-20) * torch.eye(len(within)))
     half = torch.linalg.solve_triangular(root, total, upper=False)
     axes = torch.linalg.eigh(torch.linalg.solve_triangular(root, half.T, upper=False)).eigenvectors
     axes = axes[:, -n_components:].flip(1)

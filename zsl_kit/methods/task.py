@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -57,7 +58,7 @@ class Task:
         """Which classes have samples."""
         return np.bincount(self.y, minlength=len(self.attributes)) > 0
 
-    def hold_out(self, seed: int) -> tuple[Self, Self]:
+    def hold_out(self, seed: int, turn: int = 0) -> tuple[Self, Self]:
         """Return a training and a validation task over the seen classes, some of which play unseen ones."""
         seen = self.seen
         remedy = "Add some, or pass calibrate=False and give a number for any penalty that is 'auto'."
@@ -67,7 +68,7 @@ class Task:
                 f"{MIN_CLASSES}. {remedy}"
             )
         y = (seen.cumsum() - 1)[self.y]
-        for train, test in HeldOutClasses(10, random_state=seed).split(y, y):
+        for train, test in islice(HeldOutClasses(turn + 10, random_state=seed).split(y, y), turn, None):
             if np.isin(y[test], y[train]).any():
                 table = self.attributes[seen]
                 return tuple(type(self)(self.features, self.rows[r], y[r], table) for r in (train, test))  # type: ignore[return-value]
