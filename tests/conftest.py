@@ -1,4 +1,7 @@
 import os
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +14,7 @@ import zsl_kit as zk
 settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
+COMMAND = [sys.executable, "-c", "from zsl_kit.cli import app; app()"]
 SMALL = {
     "epochs": 12,
     "batch_size": 32,
@@ -26,6 +30,17 @@ SMALL = {
     "device": "cpu",
     "verbose": False,
 }
+
+
+def command(*arguments, cwd):
+    return subprocess.run([*COMMAND, *arguments], cwd=cwd, capture_output=True, text=True, timeout=300)
+
+
+def wait_for(path):
+    deadline = time.monotonic() + 120
+    while not path.exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
 
 
 def small(name, **settings):
@@ -51,6 +66,11 @@ def make_toy(seed=0, classes=25, unseen=5, per_class=16, width=40, traits=6, noi
         return means[y] + noise * rng.normal(size=(len(y), width)), names[y]
 
     return zk.Dataset.from_arrays(*samples(classes - unseen), table, *samples(classes), name="toy")
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("ZSL_KIT_CACHE", str(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture(scope="session")

@@ -86,6 +86,19 @@ def test_save_and_load(name, tmp_path):
         pd.testing.assert_frame_equal(loaded.history_, model.history_)
 
 
+def test_added_classes_do_as_well_as_those_given_at_the_start(name, tmp_path):
+    late = DATA.attributes.iloc[21:]
+    small(name).fit(DATA.train.X, DATA.train.y, DATA.attributes.drop(late.index)).save(tmp_path / "model")
+    model = zk.load_model(tmp_path / "model")
+    points = model.transform(X_TEST)
+    model.add_classes(late.iloc[::-1, ::-1])
+    np.testing.assert_array_equal(model.transform(X_TEST), points)
+    pd.testing.assert_frame_equal(model.attributes_, fitted(name).attributes_)
+    added, given = (zk.evaluate(each, DATA) for each in (model, fitted(name)))
+    assert added.t1 > given.t1 - 10
+    assert added.h > given.h - 10
+
+
 def test_the_seed_alone_decides_a_fit(name):
     first = fit(brief(name), DATA)
     twin, order = clone(first), np.random.default_rng(0).permutation(len(DATA.train))

@@ -11,7 +11,7 @@ from functools import partial
 import nbformat
 import numpy as np
 import pytest
-from conftest import fit
+from conftest import COMMAND, command, fit, wait_for
 
 import zsl_kit as zk
 from zsl_kit.batch.notebook import NOTEBOOKS
@@ -19,7 +19,6 @@ from zsl_kit.batch.record import recorded
 from zsl_kit.batch.values import assignments
 from zsl_kit.methods.build import build_model
 
-COMMAND = [sys.executable, "-c", "from zsl_kit.cli import app; app()"]
 OWN = """
 import os, pathlib, zsl_kit as zk
 
@@ -38,17 +37,6 @@ class Endless(zk.CVAE):
         pathlib.Path("started").write_text(str(os.getpid()))
         return super()._batch(*args)
 """
-
-
-def command(*arguments, cwd):
-    return subprocess.run([*COMMAND, *arguments], cwd=cwd, capture_output=True, text=True, timeout=300)
-
-
-def wait_for(path):
-    deadline = time.monotonic() + 120
-    while not path.exists():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 @pytest.fixture(scope="module")

@@ -250,3 +250,14 @@ def test_clustering_follows_a_pool_in_a_new_font(hangul):
     for pool in (data.test, data.test_seen):
         model = fit(zk.AnchoredClustering(zk.Gaussian()), data, unlabeled=pool.X)
         assert zk.evaluate(model, data).h > zk.evaluate(model.inductive_, data).h - 2
+
+
+@pytest.mark.parametrize("wrapper", [zk.SelfLearning, zk.AnchoredClustering])
+def test_added_classes_leave_what_the_pool_taught(wrapper, toy):
+    pool = toy.test.X[toy.test.y != "c22"]
+    model = wrapper(small("gaussian")).fit(toy.train.X, toy.train.y, toy.attributes.drop("c22"), pool)
+    assert model.confirmed_.all(where=~model.seen_)
+    before = model.decision_function(toy.test.X)
+    model.add_classes(toy.attributes.loc[["c22"]])
+    np.testing.assert_allclose(np.delete(model.decision_function(toy.test.X), 22, 1), before, atol=1e-4)
+    assert (model.predict(toy.test.X[toy.test.y == "c22"]) == "c22").mean() > 0.5

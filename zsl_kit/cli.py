@@ -39,7 +39,7 @@ def plain_errors() -> Iterator[None]:
 @app.command()
 def run(
     dataset: Annotated[str, Option(help="hangul, CUB, AWA1, AWA2, SUN, APY, or a folder.")] = "hangul",
-    method: Annotated[str, Option(help="dgdi, ibvae, gaussian, eszsl, ..., or module:Class.")] = "dgdi",
+    method: Annotated[str, Option(help="kriging, dgdi, ibvae, eszsl, ..., or module:Class.")] = "kriging",
     seed: Annotated[int, Option(help="Drives every random choice.")] = 0,
     settings: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting of the method. Repeatable.")

@@ -80,5 +80,5 @@ def generator(model: Any, data: Dataset) -> GeneratorExplorer | Message:
     """Pick, blend or edit attributes, and see the pictures that the model imagines or the nearest real samples."""
     model._require_fit()
     if not hasattr(model, "sample"):
-        return Message(f"{type(model).__name__} does not generate samples. Try DGDI, IBVAE or Gaussian.")
+        return Message(f"{type(model).__name__} does not generate samples. Try Kriging, DGDI or IBVAE.")
     return GeneratorExplorer(model, data)

@@ -46,7 +46,7 @@ def open_photo(path: Path, side: int, *, decode: bool = True) -> Image.Image:
                 raise Image.DecompressionBombError
             if not decode:
                 return image
-            image.draft("RGB", (side, side))
+            image.draft("RGB", (2 * side, 2 * side))  # any smaller, and a JPEG would differ from its PNG
             upright = ImageOps.exif_transpose(image)
             if upright.mode.startswith(("I", "F")):  # Pillow would clip these to 8 bits, not scale them
                 levels = np.asarray(upright, np.float32)

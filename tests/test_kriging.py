@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+import torch
+from conftest import fit, make_toy
+
+import zsl_kit as zk
+from zsl_kit.methods.kriging import ordinary_kriging
+
+
+def test_left_out_errors_equal_those_of_really_leaving_out():
+    rng = np.random.default_rng(0)
+    A, means, query = rng.normal(size=(12, 4)), rng.normal(size=(12, 3)), rng.normal(size=4)
+    width = 5 * A.var(0).sum()
+
+    def plain(rows, a):
+        kernel = np.exp(-((A[rows, None] - A[rows]) ** 2).sum(2) / width) + 0.1 * np.eye(len(rows))
+        system = np.block([[kernel, np.ones((len(rows), 1))], [np.ones(len(rows)), 0]])
+        weights = np.linalg.solve(system, [*np.exp(-((A[rows] - a) ** 2).sum(1) / width), 1])
+        return weights[:-1] @ means[rows]
+
+    regression, errors = ordinary_kriging(torch.tensor(A), torch.tensor(means), 0.1, 5)
+    expected = [means[c] - plain(np.delete(np.arange(12), c), A[c]) for c in range(12)]
+    np.testing.assert_allclose(errors, expected, atol=1e-4)
+    np.testing.assert_allclose(
+        regression(torch.tensor(query)[None])[0], plain(np.arange(12), query), atol=1e-4
+    )
+
+
+def test_scores_follow_the_formula():
+    data = make_toy(surprise=0.5)
+    model = fit(zk.Kriging(calibrate=False, error_weight=0.7, prior_samples=4), data)
+    inputs = model._inputs(model.A_[model.seen_], bandwidth := model.chosen_["bandwidth"])
+    errors = ordinary_kriging(inputs, model.means_, model.ridge / bandwidth, bandwidth)[1].numpy()
+    points = model.transform(data.test.X[::20])
+    precision = np.linalg.inv(np.eye(points.shape[1]) + 0.7 * errors.T @ errors / 20)
+    seen = [[-np.sum((x - centre) ** 2) / 2 for centre in model.means_.numpy() - errors / 4] for x in points]
+    unseen = [[-(x - p) @ precision @ (x - p) / 2 for p in model.prototypes()[20:]] for x in points]
+    np.testing.assert_allclose(model.raw_scores(data.test.X[::20]), np.hstack([seen, unseen]), atol=1e-3)
+
+
+def test_the_kernel_suits_the_data():
+    rng = np.random.default_rng(0)
+    A, y = rng.normal(size=(80, 3)), np.repeat(np.arange(80), 8)
+    straight = A @ rng.normal(size=(3, 20))
+    chosen = [
+        zk.Kriging(calibrate=False)
+        .fit(means[y] + 0.3 * rng.normal(size=(640, 20)), y, A)
+        .chosen_["bandwidth"]
+        for means in (straight, np.sin(straight))
+    ]
+    assert chosen[0] > chosen[1]
+
+
+def test_calibration_is_averaged_over_folds():
+    data = make_toy(surprise=0.5)
+    one, five = (
+        [fit(zk.Kriging(calibration_folds=n, random_state=s), data).penalty_ for s in range(8)]
+        for n in (1, 5)
+    )
+    assert np.std(five) < np.std(one)
+
+
+@pytest.mark.parametrize("name", ["CUB2010"])
+def test_it_passes_the_best_public_code(name, real_data):
+    data = zk.load_dataset(real_data / name)
+    scores = zk.evaluate(fit(zk.Kriging(), data), data)
+    assert scores.t1 > 58.0
+    assert scores.h > 51.8

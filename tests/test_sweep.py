@@ -1,0 +1,291 @@
+"""Sweeps, as users run them."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import psutil
+import pytest
+import torch
+import yaml
+from conftest import COMMAND, command, wait_for
+from nbformat.v4 import new_code_cell, new_notebook
+
+import zsl_kit as zk
+from zsl_kit.batch.sweeps import store, workers
+from zsl_kit.batch.sweeps.file import read_sweep
+from zsl_kit.batch.sweeps.jobs import plan
+from zsl_kit.batch.sweeps.summary import summarise
+
+BODY = """
+import os, pathlib, time, zsl_kit as zk
+with open("log", "a") as log:
+    print(x, file=log)
+if x == "slow" and not pathlib.Path("hurry").exists():
+    pathlib.Path("pid.part").write_text(str(os.getpid()))
+    os.replace("pid.part", "pid")
+    time.sleep(100)
+if x == "die":
+    os._exit(1)
+assert x != "raise", "my own slip"
+zk.record(scores={"h": 10.0 + seed}, fingerprint=f"data {seed // 2}")
+zk.record(got=repr((rate, flag, sizes)), parent=os.getppid())
+"""
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_notebook(BODY)
+
+
+def write_notebook(body):
+    parameters = new_code_cell(
+        'x = "a"\nseed = 0\nrate = 0.1\nflag = True\nsizes = [1]', metadata={"tags": ["parameters"]}
+    )
+    nbformat.write(new_notebook(cells=[parameters, new_code_cell(body)]), "mine.ipynb")
+
+
+def sweep_file(grid, notebook="mine.ipynb"):
+    Path("sweep.yaml").write_text(f"notebook: {notebook}\ngrid: {grid}")
+    return "sweep.yaml"
+
+
+def started():
+    return sorted(Path("log").read_text().split())
+
+
+def gone(pid):
+    deadline = time.monotonic() + 15
+    while time.monotonic() < deadline:
+        try:
+            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                return True
+        except psutil.NoSuchProcess:
+            return True
+        time.sleep(0.1)
+    return False
+
+
+def test_its_numbers_are_those_of_python(hangul, page):
+    file = sweep_file(
+        "{dataset: [hangul], method: [eszsl, cvae], epochs: 1, learning_rate: [3e-3], seed: [0, 1]}",
+        "experiment",
+    )
+    done = command("sweep", file, "--out", "out", "--jobs", "2", cwd=".")
+    assert done.returncode == 0, done.stderr
+    results = zk.load_results("out")
+    pd.testing.assert_frame_equal(pd.read_csv("out/results.csv")[["method", "h"]], results[["method", "h"]])
+    threads = torch.get_num_threads()
+    torch.set_num_threads(int(results.threads[3]))
+    try:
+        model = zk.fit_on(zk.CVAE(epochs=1, learning_rate=3e-3, random_state=1), hangul)
+        assert zk.evaluate(model, hangul).to_dict().items() <= results.iloc[3].to_dict().items()
+    finally:
+        torch.set_num_threads(threads)
+    summary = Path("out/summary.md").read_text("utf-8")
+    assert f"{results.h[:2].mean():.1f} ± {results.h[:2].std():.1f}" in summary
+    assert max(path.stat().st_size for path in Path("out/runs").rglob("*.*")) < 500_000
+    page.goto(Path("out/report.html").resolve().as_uri())
+    page.wait_for_function("document.querySelectorAll('.js-plotly-plot .point').length == 8")
+
+
+def test_values_arrive_as_they_look_and_text_stays_text():
+    file = sweep_file(
+        "{x: ['=1+1', '<i>a_b</i> | 5%'], rate: 1e-3, flag: false, sizes: [[1, 2]], seed: [0, 1, 2]}"
+    )
+    results = zk.sweep(file, "out", jobs=2)
+    assert set(results.got) == {"(0.001, False, [1, 2])"}
+    assert (results.x[0], pd.read_csv("out/results.csv").x[0]) == ("=1+1", "'=1+1")
+    summary = Path("out/summary.md").read_text("utf-8")
+    assert r"| \<i\>a_b\</i\> \| 5% | data 0 | 10.5 ± 0.7 | 2 |" in summary
+    assert "| =1+1 | data 1 | 12.0 | 1 |" in summary
+    assert r"a\_b\textless{}/i\textgreater{} \textbar{} 5\%" in Path("out/summary.tex").read_text()
+    assert "<td>&lt;i&gt;a_b" in Path("out/report.html").read_text("utf-8")
+
+
+def test_failures_are_kept_and_the_rest_goes_on():
+    done = command("sweep", sweep_file("{x: [raise, die, a]}"), "--out", "out", cwd=".")
+    results = zk.load_results("out")
+    assert (done.returncode, results.status.tolist()) == (1, ["failed", "failed", "done"])
+    assert "Cell 3 raised AssertionError: my own slip" in done.stdout
+    assert "in cell 3" in results.error[1]
+    assert len(list(Path("out/runs").glob("*/failed.ipynb"))) == 2
+
+
+def test_only_what_changed_runs_again():
+    zk.sweep(sweep_file("{x: [a, b]}"), "out", jobs=2)
+    assert len(zk.sweep(sweep_file("{rate: 0.1, x: [b, c]}"), "out")) == 2
+    assert started() == ["a", "b", "c"]
+    zk.sweep(sweep_file("{x: b, rate: 0.2}"), "out")
+    write_notebook(BODY + "pass")
+    zk.sweep(sweep_file("{x: c}"), "out")
+    assert started() == ["a", "b", "b", "c", "c"]
+
+
+def test_changed_data_is_a_new_run(toy):
+    zk.course.write_example(toy, Path("own"))
+    file = sweep_file("{dataset: own, method: eszsl}", "experiment")
+    first = zk.sweep(file, dry_run=True).run[0]
+    lines = Path("own/features.csv").read_text().splitlines()
+    Path("own/features.csv").write_text("\n".join(lines[:-1]))
+    assert zk.sweep(file, dry_run=True).run[0] != first
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends signals")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+def test_a_stopped_sweep_leaves_no_kernel_and_resumes(stop):
+    arguments = ["sweep", sweep_file("{x: [a, slow, b]}"), "--out", "out"]
+    process = subprocess.Popen(
+        [*COMMAND, *arguments], preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    )
+    try:
+        wait_for(Path("pid"))
+        assert "Another sweep is writing" in command(*arguments, cwd=".").stderr
+        process.send_signal(getattr(signal, stop))
+        assert process.wait(30) != 0
+    finally:
+        process.kill()
+    assert gone(int(Path("pid").read_text()))
+    Path("hurry").touch()
+    assert command(*arguments, cwd=".").returncode == 0
+    assert started() == ["a", "b", "slow", "slow"]
+
+
+def test_a_cluster_outlives_a_killed_worker(tmp_path):
+    pytest.importorskip("distributed")
+    dask, processes = [sys.executable, "-m", "dask"], []
+    options = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        str(tmp_path / "address"),
+    ]
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    try:
+        processes.append(subprocess.Popen([*dask, "scheduler", "--port", "0", *options]))
+        wait_for(tmp_path / "address")
+        worker = [*dask, "worker", "--no-nanny", "--nthreads", "1", *options]
+        processes += [subprocess.Popen(worker, cwd=elsewhere) for _ in range(2)]
+        address = json.loads(Path("address").read_text())["address"]
+        file = sweep_file("{x: [a, slow, b, c]}")
+        processes.append(
+            sweep := subprocess.Popen([*COMMAND, "sweep", file, "--out", "out", "--scheduler", address])
+        )
+        wait_for(elsewhere / "pid")
+        (elsewhere / "hurry").touch()
+        psutil.Process(kernel := int((elsewhere / "pid").read_text())).parent().kill()
+        assert sweep.wait(120) == 0
+    finally:
+        for process in processes:
+            process.kill()
+    results = zk.load_results("out")
+    assert results.h.tolist() == [10] * 4
+    assert set(results.parent) <= {process.pid for process in processes[1:3]}
+    assert not (elsewhere / "out").exists()
+    assert gone(kernel)
+
+
+def test_jobs_share_the_cores_and_take_turns_at_the_gpus(monkeypatch):
+    monkeypatch.setattr(workers, "cpu_count", lambda **_: 8)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    found = [(s["OMP_NUM_THREADS"], s["CUDA_VISIBLE_DEVICES"]) for s in workers.shares(3, ["4", "5"])]
+    assert found == [("2", "4"), ("2", "5"), ("2", "4")]
+
+
+@pytest.mark.parametrize(
+    ("grid", "notebook", "message"),
+    [
+        ("{seeds: [0]}", "mine.ipynb", "Did you mean 'seed'"),
+        ("{rate: [fast]}", "mine.ipynb", "rate must be a number"),
+        ("{seed: [0.5]}", "mine.ipynb", "whole number"),
+        ("{seed: []}", "mine.ipynb", "no values"),
+        ("{seed: 1, seed: 2}", "mine.ipynb", "given twice"),
+        ("{seed: [0}", "mine.ipynb", "not valid YAML"),
+        ("{seed: 0}\ngird: 1", "mine.ipynb", "Did you mean 'grid'"),
+        ("{seed: 0}", "experimnet", "Did you mean 'experiment'"),
+        ("{epochs: [a]}", "05-ib-vae", "epochs must be a number"),
+        ("{method: [eszsl, dgid]}", "experiment", "Did you mean 'dgdi'"),
+        ("{method: [eszsl, dgdi], epoch: 3}", "experiment", "Did you mean 'epochs'"),
+        ("{method: dgdi, epochs: [3, -1]}", "experiment", "epochs must be a whole number"),
+        ("{method: eszsl, preset: CUB}", "experiment", "preset has no effect"),
+        ("{method: eszsl, transductive: self_training}", "experiment", "wraps an IBVAE"),
+        ("{dataset: hangool}", "experiment", "Did you mean 'hangul'"),
+    ],
+)
+def test_mistakes_are_found_before_anything_runs(grid, notebook, message):
+    with pytest.raises(zk.InputError, match=message):
+        zk.sweep(sweep_file(grid, notebook), "out")
+    assert not Path("out").exists()
+
+
+def test_other_peoples_results_are_not_overwritten():
+    Path("results.csv").write_text("mine")
+    with pytest.raises(zk.InputError, match="results.csv"):
+        zk.sweep(sweep_file("{x: a}"), ".")
+    assert Path("results.csv").read_text() == "mine"
+
+
+def pretend(entries, recorded):
+    for _, job in entries:
+        store.keep(
+            Path(), {"id": job.id, "error": None, "seconds": 1, "notebook": "", "recorded": recorded(job)}
+        )
+
+
+def test_the_winner_is_picked_on_held_out_scores():
+    _, parts = read_sweep(sweep_file("{x: [a, b]}"), {})
+    (entries,) = plan(parts)
+    scores = {
+        "a": {"scores": {"h": 90}, "validation": {"h": 10}},
+        "b": {"scores": {"h": 20}, "validation": {"h": 30}},
+    }
+    pretend(entries, lambda job: scores[job.values["x"]])
+    assert summarise(parts[0], entries, Path()).notes[0].endswith("x = b.")
+
+
+@pytest.mark.parametrize("paper", ["ibvae-paper", "dgdi-paper"])
+def test_the_papers_check_out_at_both_settings(paper):
+    compact, published = (zk.sweep(paper, grid=grid, dry_run=True) for grid in ({}, {"preset": "CUB"}))
+    assert set(compact.run) & set(published.run) == set(published.run[published.preset.isna()])
+    for name, part in yaml.safe_load((zk.batch.sweeps.file.PAPERS / f"{paper}.yaml").read_text())[
+        "parts"
+    ].items():
+        assert "table" in part or part.get("published", {}).keys() <= part.get("rows", {}).keys(), name
+
+
+@pytest.mark.parametrize(
+    ("dataset", "declared", "shown"),
+    [("cub", None, "57.6"), ("hangul", None, None), ("own", None, None), ("own", "FLO", "71.4")],
+)
+def test_published_numbers_stand_only_beside_published_features(dataset, declared, shown, toy):
+    zk.course.write_example(toy, Path("own"))
+    part = read_sweep("dgdi-paper", {"dataset": dataset, "seed": 0})[1][0]
+    (entries,) = plan([part])
+    pretend(entries, lambda job: {"scores": {"h": 1.0}})
+    table = summarise(part, entries, Path(), declared).table.set_index("")
+    assert table.loc["DGDI with self-learning"].get("H, paper") == shown
+    assert not table.loc["DGDI, inductive"].get("H, paper")
+
+
+def test_the_papers_analyses_reach_the_report():
+    grid = {"epochs": 1, "seed": 0, "classes": 4}
+    zk.sweep("ibvae-paper", "out", only=["Table 8", "Figure 7"], grid=grid)
+    assert "| 1.0 | " in Path("out/summary.md").read_text("utf-8")
+    assert '"generated"' in Path("out/report.html").read_text("utf-8")
+
+
+def test_results_of_every_release_still_load():
+    results = zk.load_results(Path(__file__).parent / "stored/format_1/sweep")
+    assert results[["method", "seed", "status"]].to_numpy().tolist() == [["eszsl", 0, "done"]]
+    assert results.h[0] == pytest.approx(83.45, abs=0.01)
