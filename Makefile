@@ -25,6 +25,7 @@ lint: $(READY)
 
 benchmark: $(READY)
 	$(BIN)/python -m benchmarks.step
+	$(BIN)/python -m benchmarks
 
 figures: $(READY)
 	$(BIN)/python -m scripts.make_figures

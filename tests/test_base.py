@@ -89,3 +89,18 @@ def test_whitening_follows_its_recipe(per_class):
     features = torch.tensor(data.train.X)
     ours = FeatureScaler.fit(features, torch.tensor(y), "whiten", 4)(features)
     np.testing.assert_allclose(np.abs(ours.numpy()), np.abs(u * s)[:, :4], atol=5e-3)
+
+
+def test_what_is_too_large_is_refused_before_it_is_allocated(toy):
+    vast = np.broadcast_to(np.float32(1), (10**6, 10**5))
+    X, y, table = toy.train.X, toy.train.y, toy.attributes
+    cases = {
+        "1,000,000 x 100,000 values": lambda: zk.ESZSL().fit(vast, y, table),
+        "20,000 classes": lambda: zk.ESZSL().fit(X, np.arange(len(X)), np.arange(20_000)),
+        "Lower unseen_samples": lambda: zk.Gaussian(unseen_samples=10**9).fit(X, y, table),
+        "features to generate": lambda: zk.Kriging(preprocess=None).fit(np.tile(X, 400), y, table),
+        "Draw fewer": lambda: zk.Kriging().fit(X, y, table).sample("c01", 10**10),
+    }
+    for message, call in cases.items():
+        with pytest.raises(zk.InputError, match=f"Too large.*{message}"):
+            call()

@@ -7,11 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from zsl_kit.data.limits import check_array
 from zsl_kit.errors import InputError, listed
 
 
 def as_features(X: Any, what: str = "X") -> np.ndarray:
     """Return a finite float32 matrix with one row per sample."""
+    if len(shape := getattr(X, "shape", ())) == 2:
+        check_array(
+            *shape, f"the rows and columns of {what}", "Use fewer samples at a time, or fewer features."
+        )
     if isinstance(X, pd.DataFrame):
         X = _numeric(X, what)
     try:

@@ -111,6 +111,7 @@ class ZeroShotClassifier(Predictor):
 
     def _fit_copy(self, task: Task) -> tuple[Self, Self | None]:
         """Return a fitted copy, and the first rehearsal on held-out classes that calibrated it."""
+        self._check_size(task)
         model, rehearsals = clone(self), []
         fresh = int(np.random.default_rng().integers(2**31))
         model.seed_ = fresh if self.random_state is None else int(self.random_state)
@@ -120,6 +121,9 @@ class ZeroShotClassifier(Predictor):
             rehearsals[-1]._train(*task.hold_out(model.seed_, turn))
         model._train(task, rehearsals=rehearsals)
         return model, next(iter(rehearsals), None)
+
+    def _check_size(self, task: Task) -> None:
+        """Refuse a task that is within the general limits, but too large for this method's settings."""
 
     def _n_rehearsals(self, n_samples: int) -> int:
         return 1

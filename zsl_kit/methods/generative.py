@@ -6,10 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from zsl_kit.data.limits import check_array, check_square
 from zsl_kit.errors import InputError
 from zsl_kit.methods.base import ZeroShotClassifier, spread_out
-from zsl_kit.methods.preprocessing import CHUNK, class_means, within_covariance
+from zsl_kit.methods.preprocessing import CHUNK, MAX_COMPONENTS, class_means, within_covariance
 from zsl_kit.methods.settings import Count, Positive
+from zsl_kit.methods.task import Task
 from zsl_kit.nn.hardware import seeded
 from zsl_kit.nn.networks import Linear
 from zsl_kit.nn.softmax import fit_softmax
@@ -45,9 +47,21 @@ class Sampler(ZeroShotClassifier):
         if not isinstance(n, int | np.integer) or n < 1:
             raise InputError(f"n must be a whole number, 1 or more, not {n!r}.")
         A = self._attribute_rows(rows)
+        check_array(len(A) * n, self.n_features_in_, "the samples to draw", "Draw fewer at a time.")
         with seeded(self.seed_ if random_state is None else random_state), torch.no_grad():
             points = self._imagine(A, n)
             return (points if transformed else self.scaler_.undo(self._decode(points))).numpy()
+
+    def _width(self, task: Task) -> int:
+        """Return how wide the points are, at most."""
+        if self.preprocess != "whiten":
+            return task.features.shape[1]
+        return min(*task.features.shape, MAX_COMPONENTS if self.n_components == "auto" else self.n_components)
+
+    def _check_size(self, task: Task) -> None:
+        check_square(
+            self._width(task), "features to generate", "Use preprocess='whiten', which reduces them."
+        )
 
     def _imagine(self, A: Tensor, n: int) -> Tensor:
         return torch.cat([self._generate(a.repeat_interleave(n, 0)) for a in A.split(max(1, CHUNK // n))])
@@ -81,6 +95,12 @@ class Generative(Sampler):
     unseen_samples: Count = 300
     softmax_penalty: Positive = 0.01
     balance_classes: bool = True
+
+    def _check_size(self, task: Task) -> None:
+        super()._check_size(task)
+        n = self.unseen_samples * max((~task.seen).sum(), task.seen.sum() // 5)
+        n += getattr(self, "seen_samples", 0) * task.seen.sum()
+        check_array(n, self._width(task), "the generated samples", "Lower unseen_samples or seen_samples.")
 
     def _seen_points(self, X: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
         """Return the points and labels that the softmax learns the seen classes from."""

@@ -9,6 +9,7 @@ from zsl_kit.methods.generative import Generative
 from zsl_kit.methods.neural import Neural
 from zsl_kit.methods.preprocessing import CHUNK
 from zsl_kit.methods.settings import Count, Positive, Share
+from zsl_kit.methods.task import Task
 from zsl_kit.nn.networks import draw, mlp
 
 
@@ -57,6 +58,9 @@ class SharedLatent(Neural, Generative):
             self.visual_decoder_ = mlp(self.latent, self.visual_decoder_hidden, d)
         self.attribute_encoder_[1] = nn.LeakyReLU(self.attribute_leak)
         return self._networks()
+
+    def _width(self, task: Task) -> int:
+        return self.latent
 
     def _networks(self) -> nn.Module:
         return nn.ModuleList(

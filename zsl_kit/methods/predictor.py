@@ -16,6 +16,7 @@ from torch import Tensor
 from zsl_kit.analysis.scores import Scores, best_of, harmonic_mean, mean_class_accuracy, score_matrix
 from zsl_kit.data.checks import as_attributes, as_features, as_labels, in_column_order, positions, twins
 from zsl_kit.data.dataset import Dataset
+from zsl_kit.data.limits import check_array
 from zsl_kit.data.own.additions import new_attributes
 from zsl_kit.errors import InputError
 from zsl_kit.methods.calibration import best_penalty, best_temperature
@@ -49,8 +50,12 @@ class Predictor(ClassifierMixin, Configurable):
 
     def raw_scores(self, X: Any) -> np.ndarray:
         """Return a score for each sample and each of ``classes_``, before calibration."""
+        features = self._features(X)
+        check_array(
+            len(features), len(self.classes_), "the samples and classes", "Pass fewer samples at a time."
+        )
         with torch.no_grad():
-            return torch.cat([self._class_scores(x) for x in self._features(X).split(CHUNK)]).numpy()
+            return torch.cat([self._class_scores(x) for x in features.split(CHUNK)]).numpy()
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return a score for each sample and each of ``classes_``, less the penalty on seen classes."""

@@ -10,6 +10,7 @@ from torch.nn.functional import normalize
 # Below these widths, a row's length is too large a part of what it says to be discarded.
 NARROW, FEW_ATTRIBUTES = 32, 6
 CHUNK = 4096
+MAX_COMPONENTS = 512
 
 
 def class_means(X: Tensor, y: Tensor) -> Tensor:
@@ -73,7 +74,11 @@ class FeatureScaler:
         Z = scaler(X)
         mean = Z.mean(0)
         scaler.centre += mean * scaler.spread
-        wanted = min(512, max(64, d // 3), max(2, n // 2)) if n_components == "auto" else int(n_components)
+        wanted = (
+            min(MAX_COMPONENTS, max(64, d // 3), max(2, n // 2))
+            if n_components == "auto"
+            else int(n_components)
+        )
         scaler.projection, scaler.restoration = _whitening(Z.sub_(mean), y, wanted, ridge)
         return scaler
 

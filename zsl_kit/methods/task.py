@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from zsl_kit.data.checks import as_attributes, as_features, as_labels, positions, twins
+from zsl_kit.data.limits import check_array, check_square
 from zsl_kit.data.origin import origin_of, row_signatures
 from zsl_kit.data.splits import MIN_CLASSES, HeldOutClasses
 from zsl_kit.errors import InputError
@@ -34,6 +35,12 @@ class Task:
     def checked(cls, X: Any, y: Any, attributes: Any) -> Self:
         """Check the arguments of ``fit``, and order the samples so that their given order is irrelevant."""
         features, table = as_features(X), as_attributes(attributes).sort_index()
+        check_square(len(table), "classes", "Leave some out.")
+        check_square(table.shape[1], "attributes", "Reduce them, for instance by PCA.")
+        check_square(min(features.shape), "features, and as many samples", "Reduce the features.")
+        check_array(
+            len(features), len(table), "the samples and classes", "Train on fewer samples of each class."
+        )
         codes = positions(as_labels(y, len(features)), table.index)
         if len(np.unique(codes)) < 2:
             raise InputError("y has one class only. Training needs samples of at least 2 classes.")

@@ -62,7 +62,7 @@ def results_table(folder: Path, values: dict[str, dict[str, Any]]) -> pd.DataFra
         ending = {"status": run["status"], "error": run["error"], "run": run_id}
         rows.append((parameters | measures(run["recorded"]) | parameters, ending))
     first, last = map(pd.DataFrame, zip(*rows, strict=True))
-    return first.join(last, lsuffix="_recorded")
+    return pd.concat([first.rename(columns={name: f"{name}_" for name in last}), last], axis=1)
 
 
 def load_results(folder: str | Path) -> pd.DataFrame:
