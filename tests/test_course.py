@@ -9,6 +9,7 @@ import pytest
 from conftest import command
 from nbformat.v4 import new_code_cell
 
+import zsl_kit as zk
 from zsl_kit.batch.lessons import BLANK, lessons, without_solutions
 from zsl_kit.batch.sweeps.jobs import Job
 from zsl_kit.batch.sweeps.workers import run_here
@@ -50,10 +51,11 @@ CLAIMS = {
         "T1 does not move": "after.t1 == before.t1",
         "With one model the two agree": "abs(picked.reported[1] - picked.honest[1]) < 1e-6",
         "pulls away from the honest one": "picked.reported[40] > picked.honest[40] + 0.5",
-        "saw the unseen classes scores higher": "leak['saw the unseen classes'] > leak['clean']",
+        "saw the unseen classes scores higher": "leak['saw the unseen classes'] > leak['clean'] + 2",
     },
     "05": {
         "Kullback-Leibler": "torch.allclose(ours, theirs)",
+        "The two KL curves rise": "(model.history_.diff(5).iloc[-1][['kl', 'ib_kl', 'reconstruction', 'ce_attribute']] * [1, 1, -1, -1] > 0).all()",
         "the two groups overlap widely": "np.ptp(sigmas.mean()) < sigmas.std().min()",
         "already does most of the work": "(ablation.loc['VAE alone'] > 0.9 * ablation.loc['full']).all()",
         "by a few points at most": "(ablation.iloc[1:3] - ablation.loc['full']).abs().max(axis=None) < 4",
@@ -61,6 +63,7 @@ CLAIMS = {
     "06": {
         "We use autograd, and compare": "torch.allclose(ours, theirs)",
         "within a few points of each other": "np.ptp(table[['t1', 'ausuc']].to_numpy(), axis=0).max() < 5",
+        "It stays above zero": "(dgdi.history_.wasserstein > 0).all()",
         "that does not show": "table.ausuc.iloc[2] < table.ausuc.iloc[0] + 1",
         "tighter than real ones": "spreads['generated'] < spreads['real']",
     },
@@ -71,6 +74,7 @@ CLAIMS = {
         "On Hangul, H rises": "after.h > before.h",
         "cleaner labels, and fewer": "quality.accuracy.is_monotonic_increasing and quality.kept.is_monotonic_decreasing",
         "the hard classes drop out first": "quality['min'].iloc[-1] < quality['mean'].iloc[-1] / 4",
+        "undoes most of the harm": "outcomes.H['cautious'] > (outcomes.H['no pool'] + outcomes.H['trusting the pool']) / 2",
         "worse than with no pool at all": "outcomes.H['trusting the pool'] < outcomes.H['no pool'] - 5",
     },
     "08": {
@@ -230,3 +234,10 @@ def test_lab_writes_blanks_and_never_overwrites(tmp_path):
     assert "Wrote 1 lessons" in done.stdout
     assert first.read_text() == "my work"
     assert "your code here" not in second.read_text("utf-8")
+
+
+def test_on_photos_the_direction_of_the_map_matters(real_data):
+    table = zk.compare(
+        ["ridge_to_attributes", "ridge_to_features"], zk.load_dataset(real_data / "CUB2010"), 1
+    )
+    assert table.t1.diff().iloc[1] > 10

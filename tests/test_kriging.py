@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 import torch
 from conftest import fit, make_toy
 
@@ -60,9 +59,8 @@ def test_calibration_is_averaged_over_folds():
     assert np.std(five) < np.std(one)
 
 
-@pytest.mark.parametrize("name", ["CUB2010"])
-def test_it_passes_the_best_public_code(name, real_data):
-    data = zk.load_dataset(real_data / name)
+def test_it_passes_the_best_public_code_on_birds(real_data):
+    data = zk.load_dataset(real_data / "CUB2010")
     scores = zk.evaluate(fit(zk.Kriging(), data), data)
     assert scores.t1 > 58.0
     assert scores.h > 51.8

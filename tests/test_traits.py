@@ -1,6 +1,7 @@
 """Trait tables and feature tables, as people save them."""
 
 import io
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,7 @@ SEMICOLONS = CLEAN.replace(",", ";")
 SAVED = {
     "clean": CLEAN,
     "windows": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "decomposed": unicodedata.normalize("NFD", CLEAN),
     "cp1252": CLEAN.encode("cp1252"),
     "utf-16 tabs": CLEAN.replace(",", "\t").encode("utf-16"),
     "german": SEMICOLONS.replace("28.5", "28,5").replace("1250", "1.250"),

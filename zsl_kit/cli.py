@@ -94,6 +94,9 @@ def lab(
     folder: Annotated[Path, Argument(metavar="DIR", help="Where your copy of the lessons goes.")] = Path(
         "course"
     ),
+    options: Annotated[
+        list[str] | None, Argument(help="After --: options for JupyterLab, such as --port=9000.")
+    ] = None,
     solutions: Annotated[bool, Option("--solutions", help="Keep the exercises' solutions.")] = False,
     launch: Annotated[bool, Option(help="Start JupyterLab on the first lesson.")] = True,
 ) -> None:
@@ -107,7 +110,7 @@ def lab(
     if kept and solutions:
         typer.echo("For the solutions to those, name another folder.")
     if launch:
-        open_lab(folder)
+        open_lab(folder, options or [])
 
 
 @app.command()

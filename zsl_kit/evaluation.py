@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from tqdm import tqdm
 
 from zsl_kit.analysis.hubness import Hubness
 from zsl_kit.analysis.scores import MEANINGS, Estimate, Scores, score_matrix
@@ -20,6 +19,7 @@ from zsl_kit.inspection.hubs import Neighbourhood
 from zsl_kit.methods.build import build_model
 from zsl_kit.methods.predictor import Predictor
 from zsl_kit.methods.transductive.base import Transductive
+from zsl_kit.progress import progress
 
 MIN_TO_ESTIMATE = MIN_CLASSES + 2  # so that each fold has enough left to calibrate
 
@@ -54,7 +54,7 @@ def held_out_trials(model: Any, data: Dataset, folds: int = 5) -> Iterator[tuple
             f"{len(data.seen_classes)}."
         )
     seed = getattr(getattr(model, "model", model), "random_state", 0) or 0
-    for fold in tqdm(range(folds), "Estimating", unit="fold", delay=1, leave=False):
+    for fold in progress(range(folds), "Estimating", unit="fold"):
         practice = data.held_out(seed, fold)
         yield fit_on(clone(model), practice), practice
 
@@ -96,7 +96,7 @@ def compare(
     _test_set(data)
     rows = []
     fits = [(label, model, seed) for label, model in unfitted.items() for seed in seeds]
-    for label, model, seed in tqdm(fits, "Comparing", unit="fit", delay=1, leave=False):
+    for label, model, seed in progress(fits, "Comparing", unit="fit"):
         seeded = {key: seed for key in model.get_params() if key.endswith("random_state")}
         start = time.perf_counter()
         fitted = fit_on(clone(model).set_params(**seeded), data)

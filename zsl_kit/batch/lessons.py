@@ -41,10 +41,11 @@ def write_course(folder: Path, solutions: bool = False) -> list[Path]:
     return [folder / lesson.name for lesson in missing]
 
 
-def open_lab(folder: Path) -> None:
+def open_lab(folder: Path, options: list[str]) -> None:
     """Run JupyterLab in this process, so that its kernels have this package, until it is shut down."""
     from jupyterlab.labapp import LabApp
 
     os.chdir(folder)
     first = lessons()[0].name
-    LabApp.launch_instance([first, f"--LabApp.default_url=/lab/tree/{first}"])
+    # Containers run as root. The server still listens on this machine alone, and asks for its token.
+    LabApp.launch_instance([f"--LabApp.default_url=/lab/tree/{first}", "--allow-root", *options])

@@ -15,7 +15,10 @@ def as_features(X: Any, what: str = "X") -> np.ndarray:
     """Return a finite float32 matrix with one row per sample."""
     if len(shape := getattr(X, "shape", ())) == 2:
         check_array(
-            *shape, f"the rows and columns of {what}", "Use fewer samples at a time, or fewer features."
+            shape[0],
+            shape[1],
+            f"the rows and columns of {what}",
+            "Use fewer samples at a time, or fewer features.",
         )
     if isinstance(X, pd.DataFrame):
         X = _numeric(X, what)

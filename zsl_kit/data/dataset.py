@@ -110,7 +110,7 @@ class Dataset:
     def __repr__(self) -> str:
         return (
             f"{self.name}: {len(self.seen_classes)} seen and {len(self.unseen_classes)} unseen classes, "
-            f"{self.attributes.shape[1]} attributes, {self.train.X.shape[1]} features; {len(self.train)} "
+            f"{self.attributes.shape[1]} attributes, {self.train.X.shape[1]} features\n{len(self.train)} "
             f"training, {len(self.test_seen)} seen test and {len(self.test_unseen)} unseen test samples"
         )
 

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import pandas as pd
 from IPython.display import display
 
-from zsl_kit.explore.panel import in_batch
 from zsl_kit.nn.loop import watcher
 from zsl_kit.plots.theme import bundle, text
 from zsl_kit.plots.training import loss_curves
+from zsl_kit.progress import in_batch
 
 INTERVAL = 1.0
 

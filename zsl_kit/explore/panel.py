@@ -5,18 +5,12 @@ from typing import Any
 
 import ipywidgets as w
 import plotly.graph_objects as go
-from IPython import get_ipython
 from IPython.display import HTML, display
 
 from zsl_kit.errors import InputError
 from zsl_kit.explore import markup
 from zsl_kit.plots.theme import CONFIG, show
-
-
-def in_batch() -> bool:
-    """Say whether no one is watching this kernel, as under papermill, whose requests allow no input."""
-    kernel = getattr(get_ipython(), "kernel", None)
-    return kernel is not None and not kernel.get_parent()["content"].get("allow_stdin", True)
+from zsl_kit.progress import in_batch
 
 
 def by_label(models: Any) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from zsl_kit.methods.settings import Auto, Count, Positive, Whole
 from zsl_kit.methods.task import Task
 from zsl_kit.nn.hardware import CPU, seeded
 from zsl_kit.nn.losses import squared_distances
+from zsl_kit.progress import progress
 
 
 def spread_out(values: Tensor, old: np.ndarray) -> Tensor:
@@ -115,7 +116,8 @@ class ZeroShotClassifier(Predictor):
         model, rehearsals = clone(self), []
         fresh = int(np.random.default_rng().integers(2**31))
         model.seed_ = fresh if self.random_state is None else int(self.random_state)
-        for turn in range(self._n_rehearsals(len(task.y)) if self._needs_rehearsal() else 0):
+        turns = range(self._n_rehearsals(len(task.y)) if self._needs_rehearsal() else 0)
+        for turn in progress(turns, "Calibrating", unit="fold", disable=len(turns) < 2):
             rehearsals.append(clone(self))
             rehearsals[-1].seed_ = model.seed_
             rehearsals[-1]._train(*task.hold_out(model.seed_, turn))

@@ -14,10 +14,10 @@ from dataclasses import dataclass
 import pandas as pd
 import torch
 from torch import Tensor, nn
-from tqdm import tqdm
 
 from zsl_kit.errors import DivergenceError
 from zsl_kit.nn.networks import tuned
+from zsl_kit.progress import progress
 
 Terms = dict[str, Tensor]
 WARM_UP_STEPS = 3
@@ -109,7 +109,7 @@ def train(
 
     run = graphed(step) if cuda_graphs and totals.is_cuda else step
     n_steps, history = epochs * steps_per_epoch, []
-    bar = tqdm(range(n_steps), label, disable=not verbose, leave=False, delay=1, mininterval=0.5, unit="step")
+    bar = progress(range(n_steps), label, disable=not verbose, mininterval=0.5, unit="step")
     with tuned(plan.networks, precision), torch.enable_grad(), bar:
         for i in bar:
             if cosine_decay:

@@ -66,7 +66,8 @@ def as_plain(chart: go.Figure) -> dict[str, Any]:
 
 def bundle(chart: go.Figure) -> dict[str, Any]:
     """Return a figure as notebook output."""
-    return {MIME_TYPE: as_plain(chart) | {"config": CONFIG}}
+    # JupyterLab resizes it anyway, and gives a responsive figure no height if it is drawn during Run All.
+    return {MIME_TYPE: as_plain(chart) | {"config": CONFIG | {"responsive": False}}}
 
 
 def show(chart: go.Figure) -> None:

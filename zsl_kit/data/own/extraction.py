@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 from joblib import cpu_count
-from tqdm import tqdm
 
 from zsl_kit.data.own.backbones import Backbone
 from zsl_kit.data.own.photos import Unreadable, open_photo
 from zsl_kit.errors import InputError
 from zsl_kit.files import cache_folder
+from zsl_kit.progress import progress
 
 BATCH = 32
 DECODERS = 4  # at most, since each may hold a large photo in full
@@ -44,7 +44,7 @@ def extract(paths: Sequence[Path], backbone: Backbone) -> tuple[np.ndarray, list
             return None
 
     X, kept = np.empty((0, 0), np.float32), list[Path]()
-    bar = tqdm(total=len(paths), desc="Features", unit="photo", delay=1, leave=False)
+    bar = progress(None, "Features", total=len(paths), unit="photo")
     with closing(_open_cache(backbone)) as cache, ThreadPoolExecutor(min(DECODERS, cpu_count())) as pool, bar:
         for start in range(0, len(paths), BATCH):
             batch = paths[start : start + BATCH]

@@ -65,7 +65,7 @@ class Table:
 
     def _filled_rows(self) -> Iterator[Row]:
         for number, row in enumerate(self._split(self.separator) if self.separator else self._sheet, 1):
-            if any(cells := [cell.strip() for cell in row]):
+            if any(cells := [unicodedata.normalize("NFC", cell.strip()) for cell in row]):
                 yield number, [cells[0].lstrip("\ufeff"), *cells[1:]]
 
     def _prepare_text(self) -> None:
