@@ -223,6 +223,12 @@ def test_added_classes_are_read_as_the_first_were(folder, tmp_path):
         model.add_classes({"other": typed["kind 4"] | {"b": "maybe"}})
 
 
+def test_attributes_that_were_changed_lose_their_readings(folder):
+    data = zk.load_dataset(folder, backbone="pixels@8")
+    model = zk.ESZSL().fit(data.train.X, data.train.y, 2 * data.attributes)
+    assert model.origin_.keys() == {"extractor"}
+
+
 def test_an_estimate_is_the_mean_of_folds_that_share_no_sample_with_training(toy):
     doubled = zk.Dataset.from_arrays(
         np.r_[toy.train.X, toy.train.X[::3]], np.r_[toy.train.y, toy.train.y[::3]], toy.attributes

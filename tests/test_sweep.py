@@ -19,6 +19,7 @@ from conftest import COMMAND, command, wait_for
 from nbformat.v4 import new_code_cell, new_notebook
 
 import zsl_kit as zk
+from zsl_kit.batch.lessons import lessons
 from zsl_kit.batch.sweeps import store, workers
 from zsl_kit.batch.sweeps.file import read_sweep
 from zsl_kit.batch.sweeps.jobs import plan
@@ -289,3 +290,17 @@ def test_results_of_every_release_still_load():
     results = zk.load_results(Path(__file__).parent / "stored/format_1/sweep")
     assert results[["method", "seed", "status"]].to_numpy().tolist() == [["eszsl", 0, "done"]]
     assert results.h[0] == pytest.approx(83.45, abs=0.01)
+
+
+@pytest.mark.parametrize("recorded", [{}, {"loss": 0.25, "note": "a", "curve": [1, 2]}])
+def test_a_notebook_need_not_record_scores(recorded):
+    _, parts = read_sweep(sweep_file("{x: [a, b], seed: [0, 1]}"), {})
+    (entries,) = plan(parts)
+    pretend(entries, lambda job: recorded)
+    row = summarise(parts[0], entries, Path()).table.iloc[0].to_dict()
+    assert row == {"x": "a", "seeds": "2"} | ({"loss": "0.25 ± 0"} if recorded else {})
+
+
+def test_every_lesson_can_be_swept():
+    for lesson in lessons():
+        assert len(zk.sweep(sweep_file("{seed: [0, 1]}", lesson.stem), dry_run=True)) == 2

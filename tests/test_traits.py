@@ -113,6 +113,7 @@ def test_twins_by_what_can_be_learnt(tmp_path):
         (CLEAN.partition("\n")[0], FEATURES, "holds no table"),
         ("", FEATURES, "holds no table"),
         (CLEAN, FEATURES.replace(",3,", ",,"), "'a' in row 3 .* not a number"),
+        (CLEAN, "Gadwall,1.5,2\nIvory Gull,3,4\n", "starts with numbers"),
         (CLEAN, "a,b\n1,2\n3,4\n", "needs a column called 'class'"),
     ],
 )

@@ -6,7 +6,7 @@ Names load on first use, so that ``import zsl_kit`` does not wait for torch.
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _EXPORTS = {
     "errors": "InputError DivergenceError",

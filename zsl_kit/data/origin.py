@@ -17,13 +17,25 @@ def row_signatures(features: np.ndarray) -> np.ndarray:
 
 def attach_origin(attributes: pd.DataFrame, X: np.ndarray, origin: dict[str, Any]) -> None:
     """Note in the table the origin of its own numbers, and of these samples."""
-    attributes.attrs = {"origin": origin, "samples": row_signatures(X).tobytes().hex()}
+    attributes.attrs = {"origin": origin, "classes": _stamp(attributes), "samples": _stamp(X)}
 
 
-def origin_of(attributes: Any, X: np.ndarray) -> dict[str, Any]:
-    """Return what a model fitted on these may record. Features made in some other way have no known origin."""
-    attrs = attributes.attrs if isinstance(attributes, pd.DataFrame) else {}
-    if "origin" not in attrs or "samples" not in attrs:
+def origin_of(attributes: pd.DataFrame, X: np.ndarray) -> dict[str, Any]:
+    """Return what a model fitted on these may record. Numbers that have been changed have no known origin."""
+    attrs = attributes.attrs
+    if not {"origin", "classes", "samples"} <= attrs.keys():
         return {}
-    loaded = np.isin(row_signatures(X), np.frombuffer(bytes.fromhex(attrs["samples"]), np.int64)).all()
-    return {name: value for name, value in attrs["origin"].items() if loaded or name == "traits"}
+    traits, samples = _among(attributes, attrs["classes"]), _among(X, attrs["samples"])
+    return {
+        name: value for name, value in attrs["origin"].items() if (traits if name == "traits" else samples)
+    }
+
+
+def _stamp(rows: Any) -> str:
+    """Return the rows' hashes as text, which pandas can carry along at no cost."""
+    return row_signatures(np.ascontiguousarray(rows, np.float32)).tobytes().hex()
+
+
+def _among(rows: Any, stamp: str) -> bool:
+    found, known = (np.frombuffer(bytes.fromhex(text), np.int64) for text in (_stamp(rows), stamp))
+    return bool(np.isin(found, known).all())

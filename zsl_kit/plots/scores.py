@@ -64,6 +64,8 @@ def trade_off_curve(curve: pd.DataFrame, penalty: float, cursor: bool = False) -
         400,
         xaxis={"title": "U, accuracy on unseen classes", "range": [-2, 102]},
         yaxis={"title": "S, accuracy on seen classes", "range": [-2, 104]},
+        legend={"orientation": "v", "x": 0.03, "y": 0.05},
+        margin={"t": 20},
     )
 
 

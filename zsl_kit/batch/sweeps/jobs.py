@@ -105,7 +105,12 @@ def plan(parts: list[Part]) -> list[Entries]:
             used |= values.keys()
             identity = notebook.defaults | parameters | identity
             if notebook.loads_data:
-                identity["dataset"] = stamp(identity["dataset"], identity.get("backbone"))
+                source = Path(identity["dataset"]).expanduser()
+                # The lesson on photos has a backbone by default, which other data does not use.
+                uses_backbone = notebook.builds_model or any(source.glob("[Pp]hotos"))
+                identity["dataset"] = stamp(
+                    identity["dataset"], identity.get("backbone") if uses_backbone else None
+                )
             words = [str(identity[name]) for name in ("method", "transductive") if identity.get(name)]
             slug = re.sub(r"\W+", "_", "_".join(words) or part.notebook.stem)[:40]
             job_id = f"{slug}-{_digest([zsl_kit.__version__, notebook.digest, identity])}"

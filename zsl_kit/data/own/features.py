@@ -9,7 +9,7 @@ import numpy as np
 from zsl_kit.data.checks import as_features
 from zsl_kit.data.own.cells import NUMBER, decimal_mark, read_number, tidy
 from zsl_kit.data.own.table import Table, key
-from zsl_kit.data.own.traits import CLASS_COLUMNS, ID_COLUMN
+from zsl_kit.data.own.traits import CLASS_COLUMNS, ID_COLUMN, require_names
 from zsl_kit.errors import InputError, listed
 
 
@@ -17,6 +17,7 @@ class FeatureTable:
     """``numeric`` and ``text`` are the positions of the two kinds of column. Identifiers count as text."""
 
     def __init__(self, table: Table) -> None:
+        require_names(table)
         self.table, self.numeric, self.text = table, list[int](), list[int]()
         for i, name in enumerate(table.header):
             if filled := [text for row in table.head[:20] if (text := tidy(row[i]))] or name:

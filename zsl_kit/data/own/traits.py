@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from zsl_kit.data.own.cells import decimal_mark, read_number, tidy
+from zsl_kit.data.own.cells import NUMBER, decimal_mark, read_number, tidy
 from zsl_kit.data.own.table import Table, key
 from zsl_kit.errors import InputError, listed, unknown
 
@@ -27,8 +27,20 @@ TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average")
 WIDE_RANGE = 20  # a column whose largest value is this many medians goes on a log scale
 
 
+def require_names(table: Table) -> None:
+    """Refuse a table whose first row is data, which would otherwise be lost as its header."""
+    numbers = [name for name in table.header if NUMBER.fullmatch(tidy(name))]
+    counted = any(numbers == [str(i) for i in range(first, first + len(numbers))] for first in (0, 1))
+    labelled = any(
+        key(name) in CLASS_COLUMNS or (name and ID_COLUMN.fullmatch(name)) for name in table.header
+    )
+    if len(numbers) > len(table.header) / 2 and not (counted or labelled):
+        raise InputError(f"{table.path} starts with numbers. Add a first row with a name for each column.")
+
+
 def class_rows(table: Table, known: Iterable[str]) -> pd.DataFrame:
     """Return the table's cells indexed by class, from the column that holds most of the ``known`` names."""
+    require_names(table)
     keys, header = set(map(key, known)), table.header
 
     def merit(i: int) -> tuple[int, bool, bool]:
