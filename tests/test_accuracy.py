@@ -27,6 +27,8 @@ def data(request):
         ("gaussian", "CUB2010", 58, 54),
         ("gaussian", "FLO", 59, 66),
         ("cada_vae", "CUB2010", 53, 48),
+        ("kriging", "CUB2010", 60.5, 56),
+        ("kriging", "FLO", 63, 70),
     ],
     indirect=["data"],
 )

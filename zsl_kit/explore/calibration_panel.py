@@ -51,6 +51,6 @@ def calibration(model: Any, data: Dataset) -> CalibrationExplorer | Message:
     """Drag the penalty on seen classes, and watch U, S and H move. The model itself is not changed."""
     if not (len(data.test_seen) and len(data.test_unseen)):
         return Message(
-            "The trade-off needs test samples of both seen and unseen classes. With none, fit and explore data.held_out()."
+            "The trade-off needs test samples of both seen and unseen classes, as data.held_out() has."
         )
     return CalibrationExplorer(model, data)

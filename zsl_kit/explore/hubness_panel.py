@@ -114,6 +114,6 @@ def hubness(model: Any = None, data: Dataset | None = None, *, among: str = "uns
         return HubnessSimulation()
     if data is None or not len(data.test_unseen) + (among == "all") * len(data.test_seen):
         return Message(
-            "Hubness is measured on test samples of unseen classes: give a data set that has some, such as data.held_out()."
+            "Hubness is measured on test samples of unseen classes: give data with some, such as data.held_out()."
         )
     return HubnessExplorer(by_label(model), data, among)
