@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 LEAK = 0.2
+CACHE_LINE, LARGE = 16, 500_000  # in floats
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": nn.ReLU,
     "leaky_relu": partial(nn.LeakyReLU, LEAK),
@@ -18,15 +19,18 @@ ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
 
 
 class Linear(nn.Linear):
-    """``nn.Linear``, made quicker inside :func:`tuned` in three ways.
+    """``nn.Linear``, made quicker inside :func:`tuned` in four ways.
 
     Its products can run in bfloat16, while weights and results stay float32. The weight stands on the left
     of each product, which BLAS libraries run up to 1.7 times quicker on a small batch. And the weight's
     gradient goes into one lasting buffer, since allocating it afresh costs a page fault for every 4 kB.
+    Last, a large weight whose columns end on cache lines, but whose rows do not, is ``flipped``: stored
+    transposed, which makes writing its gradient up to twice as quick. So do not read ``weight`` in a step.
     """
 
     product_dtype: torch.dtype | None = None
     gradient_buffer: Tensor | None = None
+    flipped = False
 
     @classmethod
     def holding(cls, weight: Tensor, bias: Tensor | None = None) -> Self:
@@ -45,8 +49,14 @@ class Linear(nn.Linear):
         """Return ``y @ weight``: the layer run from its outputs to its inputs."""
         return y @ self.weight if self.product_dtype is None else _Product.apply(y, self.weight, self, True)
 
+    def flip(self) -> None:
+        """Store the weight the other way round."""
+        self.weight.data, self.flipped = self.weight.data.T.contiguous(), not self.flipped
+
     def add_gradient(self, outputs: Tensor, inputs: Tensor) -> None:
         """Add ``outputs.T @ inputs`` to the weight's gradient."""
+        if self.flipped:
+            outputs, inputs = inputs, outputs
         left, right = outputs.T.to(self.product_dtype), inputs.to(self.product_dtype)
         if self.weight.grad is not None:
             if left.dtype == self.weight.dtype:
@@ -69,7 +79,7 @@ def _times(matrix: Tensor, rows: Tensor) -> Tensor:
 class _Product(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, layer: Linear, transposed: bool) -> Tensor:
-        matrix = (weight.T if transposed else weight).to(layer.product_dtype)
+        matrix = (weight.T if transposed != layer.flipped else weight).to(layer.product_dtype)
         ctx.save_for_backward(x, matrix)
         ctx.layer, ctx.transposed = layer, transposed
         return _times(matrix, x)
@@ -91,6 +101,9 @@ def tuned(networks: nn.Module, precision: str) -> Iterator[None]:
     for layer in layers:
         if precision == "bfloat16" or not layer.weight.is_cuda:  # a GPU gains nothing from the other two ways
             layer.product_dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
+            ragged = layer.in_features % CACHE_LINE and not layer.out_features % CACHE_LINE
+            if ragged and layer.weight.is_cpu and layer.weight.numel() > LARGE:
+                layer.flip()
     try:
         yield
     finally:
@@ -98,6 +111,8 @@ def tuned(networks: nn.Module, precision: str) -> Iterator[None]:
         networks.zero_grad()
         for layer in layers:
             layer.product_dtype = layer.gradient_buffer = None
+            if layer.flipped:
+                layer.flip()
 
 
 def mlp(inputs: int, hidden: int, outputs: int, activation: str = "relu") -> nn.Sequential:
