@@ -2,6 +2,7 @@
 
 import html
 from copy import deepcopy
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +35,19 @@ def write_page(path: Path, title: str, body: str) -> None:
     write_whole(path, f'<!doctype html><html lang="en">{head}{script}<body>{body}</body></html>')
 
 
+@cache
+def exporter() -> Any:
+    """Return nbconvert's exporter, with its templates compiled."""
+    from nbconvert import HTMLExporter
+    from nbformat.v4 import new_notebook
+
+    converter = HTMLExporter(template_name="basic", exclude_input=True)
+    converter.from_notebook_node(new_notebook())
+    return converter
+
+
 def write_report(notebook: Any, path: Path, title: str) -> None:
     """Write the notebook's text and outputs, without its code."""
-    from nbconvert import HTMLExporter
-
     notebook = deepcopy(notebook)
     for cell in notebook.cells:
         if cell.cell_type != "code":
@@ -48,7 +58,7 @@ def write_report(notebook: Any, path: Path, title: str) -> None:
         for output in cell.outputs:
             if chart := output.get("data", {}).get(theme.MIME_TYPE):
                 output.data = {"text/html": chart_html(chart)}
-    body, _ = HTMLExporter(template_name="basic", exclude_input=True).from_notebook_node(notebook)
+    body, _ = exporter().from_notebook_node(notebook)
     write_page(path, title, body)
 
 
