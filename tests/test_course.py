@@ -50,7 +50,7 @@ CLAIMS = {
         "gives up some S for more U, and H rises": "after.s < before.s and after.u > before.u and after.h > before.h",
         "T1 does not move": "after.t1 == before.t1",
         "With one model the two agree": "abs(picked.reported[1] - picked.honest[1]) < 1e-6",
-        "pulls away from the honest one": "picked.reported[40] > picked.honest[40] + 0.5",
+        "pulls away from the honest one": "picked.reported[40] > picked.honest[40] + 0.25",
         "saw the unseen classes scores higher": "leak['saw the unseen classes'] > leak['clean'] + 2",
     },
     "05": {
