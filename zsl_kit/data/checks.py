@@ -13,13 +13,9 @@ from zsl_kit.errors import InputError, listed
 
 def as_features(X: Any, what: str = "X") -> np.ndarray:
     """Return a finite float32 matrix with one row per sample."""
-    if len(shape := getattr(X, "shape", ())) == 2:
-        check_array(
-            shape[0],
-            shape[1],
-            f"the rows and columns of {what}",
-            "Use fewer samples at a time, or fewer features.",
-        )
+    if getattr(X, "ndim", None) == 2:
+        remedy = "Use fewer samples at a time, or fewer features."
+        check_array(X.shape[0], X.shape[1], f"the rows and columns of {what}", remedy)
     if isinstance(X, pd.DataFrame):
         X = _numeric(X, what)
     try:
