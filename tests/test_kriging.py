@@ -50,6 +50,12 @@ def test_the_kernel_suits_the_data():
     assert chosen[0] > chosen[1]
 
 
+def test_a_trait_that_no_seen_class_has_changes_nothing(toy):
+    tables = toy.attributes, toy.attributes.assign(rare=1.0 * (toy.attributes.index == "c24"))
+    plain, extra = (zk.Kriging(calibrate=False).fit(toy.train.X, toy.train.y, table) for table in tables)
+    np.testing.assert_allclose(extra.prototypes(), plain.prototypes(), atol=0.1)
+
+
 def test_calibration_is_averaged_over_folds():
     data = make_toy(surprise=0.5)
     one, five = (

@@ -85,7 +85,8 @@ class Kriging(Sampler):
     def _fit_regression(self, A: Tensor, means: Tensor) -> Tensor:
         """Fit with each kernel, keep one, and return its left-out errors."""
         spread = A.std(0)
-        self.attribute_weights_ = (spread + 0.1 * spread.mean()).clamp_min(1e-12).rsqrt()
+        varies = spread > 1e-6 * spread.max()  # of the others nothing can be learnt
+        self.attribute_weights_ = torch.where(varies, (spread + 0.1 * spread.mean()).rsqrt(), 0)
         _, roots, self.attribute_axes_ = torch.linalg.svd(self._evened(A * self.attribute_weights_), False)
         self.attribute_strengths_ = roots.square() / roots.square().mean().clamp_min(1e-20)
         fits = {
