@@ -248,3 +248,12 @@ def test_birds_at_the_defaults(real_data):
     true = names.file.map(lambda file: Path(file).parent.name)
     seen = true.isin(data.seen_classes)
     assert harmonic_mean(*(mean_class_accuracy(true[r], names.prediction[r]) for r in (seen, ~seen))) > 50
+
+
+def test_photo_models_from_every_release_still_read_photos_and_traits(tmp_path):
+    for kind in (6, 7):
+        photo(kind, np.random.default_rng(kind)).save(tmp_path / f"{kind}.png")
+    model = zk.load_model(Path(__file__).parent / "stored/format_1/photos.safetensors")
+    model.add_classes({"k6": {"a": "no", "b": "dark", "c": "30 cm", "d": 0}})
+    assert model.attributes_.loc["k6"].tolist() == [0, 1, 0, 1, 0]
+    assert zk.predict(model, tmp_path).prediction.tolist() == ["k6", "k7"]
