@@ -62,7 +62,7 @@ def score_lines(x: pd.Series, mean: pd.DataFrame, spread: pd.DataFrame) -> go.Fi
     return chart.update_xaxes(type="category")
 
 
-def lines(table: pd.DataFrame, x: str, y: str, log_x: bool = False) -> go.Figure:
+def lines(table: pd.DataFrame, x: str, y: str) -> go.Figure:
     """Draw each column against the index. ``x`` and ``y`` name the axes."""
     traces = [
         go.Scatter(
@@ -74,8 +74,7 @@ def lines(table: pd.DataFrame, x: str, y: str, log_x: bool = False) -> go.Figure
         )
         for i, name in enumerate(table)
     ]
-    scale = {"type": "log", "dtick": 1} if log_x else {}
-    return figure(traces, 320, xaxis={"title": text(x), **scale}, yaxis={"title": text(y)}, showlegend=True)
+    return figure(traces, 320, xaxis={"title": text(x)}, yaxis={"title": text(y)}, showlegend=True)
 
 
 def heatmap(table: pd.DataFrame) -> go.Figure:
