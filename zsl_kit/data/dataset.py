@@ -4,7 +4,6 @@ import hashlib
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -124,7 +123,7 @@ class Dataset:
         """The classes known only by their attributes, sorted."""
         return np.setdiff1d(self.attributes.index.tolist(), self.train.y)
 
-    @cached_property
+    @property
     def test(self) -> Split:
         """The seen test samples followed by the unseen ones."""
         seen, unseen = self.test_seen, self.test_unseen
