@@ -11,10 +11,10 @@ from functools import partial
 import nbformat
 import numpy as np
 import pytest
-from conftest import COMMAND, command, fit, wait_for
+from conftest import command, fit, wait_for
 
 import zsl_kit as zk
-from zsl_kit.batch.notebook import NOTEBOOKS
+from zsl_kit.batch.notebook import NOTEBOOKS, Kernels, execute
 from zsl_kit.batch.record import recorded
 from zsl_kit.batch.values import assignments
 from zsl_kit.methods.build import build_model
@@ -36,6 +36,16 @@ class Endless(zk.CVAE):
     def _batch(self, *args):
         pathlib.Path("started").write_text(str(os.getpid()))
         return super()._batch(*args)
+"""
+
+# As on a busy machine, clearing up after a kernel outlasts nbclient's check, once a second, that it lives.
+SLOW_TO_CLEAR_UP = """
+import asyncio
+from jupyter_client.provisioning import LocalProvisioner
+from zsl_kit.cli import app
+
+LocalProvisioner.cleanup = lambda self, restart=False: asyncio.sleep(1.2)
+app()
 """
 
 
@@ -118,7 +128,7 @@ def test_a_failure_keeps_its_notebook(method, message, tmp_path):
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 def test_ctrl_c_stops_the_command_and_its_kernel(tmp_path):
     (tmp_path / "own.py").write_text(OWN)
-    arguments = [*COMMAND, "run", "--method", "own:Endless", "--out", "out"]
+    arguments = [sys.executable, "-c", SLOW_TO_CLEAR_UP, "run", "--method", "own:Endless", "--out", "out"]
     # A test run in the background inherits an ignored SIGINT; a terminal's command does not.
     as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     process = subprocess.Popen(
@@ -130,9 +140,19 @@ def test_ctrl_c_stops_the_command_and_its_kernel(tmp_path):
         _, errors = process.communicate(timeout=60)  # the kernel holds this pipe open while it lives
     finally:
         process.kill()
-    assert process.returncode != 0
+    assert process.returncode == 130
     assert "Traceback" not in errors
-    assert not (tmp_path / "out/experiment.ipynb").exists()
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_kernel_that_starts_after_the_stop_does_no_work(tmp_path):
+    cell = nbformat.v4.new_code_cell(f"open({str(tmp_path / 'worked')!r}, 'w').close()")
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / "in.ipynb")
+    with Kernels() as kernels:
+        pass
+    with pytest.raises(RuntimeError, match="Kernel died"):
+        execute(tmp_path / "in.ipynb", tmp_path / "out.ipynb", {}, kernels=kernels)
+    assert not (tmp_path / "worked").exists()
 
 
 def test_interrupting_a_notebook_leaves_the_kernel_usable(tmp_path):

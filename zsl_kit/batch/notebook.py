@@ -5,8 +5,9 @@ import logging
 import os
 import sys
 from pathlib import Path
+from subprocess import Popen
 from tempfile import TemporaryDirectory
-from typing import Any, TextIO
+from typing import Any, Self, TextIO
 
 from zsl_kit.errors import InputError
 
@@ -18,18 +19,45 @@ class NotebookFailed(Exception):
     """A cell raised, or the kernel died. The partial notebook was kept."""
 
 
+class Kernels:
+    """The kernels of notebooks that other threads execute. Leaving the block kills them, and any that come later.
+
+    The main thread only waits, so that Ctrl-C never lands inside nbclient's event loop, whose unfinished
+    tasks would go on to print tracebacks.
+    """
+
+    def __init__(self) -> None:
+        self.stopped = False
+        self._processes: list[Popen[bytes]] = []
+
+    def add(self, process: Popen[bytes]) -> None:
+        """Take charge of a kernel that has just started."""
+        self._processes.append(process)
+        if self.stopped:
+            process.kill()
+
+    def __enter__(self) -> Self:
+        import papermill  # noqa: F401  (once, before the threads race for it)
+
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.stopped = True
+        for process in self._processes:
+            process.kill()
+
+
 def execute(
     source: Path,
     target: Path,
     parameters: dict[str, Any],
     progress: TextIO | None = None,
     environment: dict[str, str] | None = None,
-    kernels: list[Any] | None = None,
+    kernels: Kernels | None = None,
 ) -> Any:
     """Run ``source`` into ``target`` and return the executed notebook. Progress bars go to ``progress``.
 
-    The kernel gets the extra variables in ``environment``. Its manager is added to ``kernels``, through which
-    another thread can stop it.
+    The kernel gets the extra variables in ``environment``, and is added to ``kernels``.
     """
     import papermill
     from jupyter_client.kernelspec import KernelSpec
@@ -44,8 +72,11 @@ def execute(
                 if os.name == "posix":  # kernels that start together would race for ports
                     options |= {"transport": "ipc", "ip": str(Path(sockets, "kernel"))}
                 super().__init__(**options)
+
+            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+                await super().start_kernel(**options)
                 if kernels is not None:
-                    kernels.append(self)
+                    kernels.add(self.provisioner.process)  # type: ignore[union-attr]
 
             @property
             def kernel_spec(self) -> KernelSpec:

@@ -5,20 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from zsl_kit.batch.notebook import NOTEBOOKS, NotebookFailed, execute
+from zsl_kit.batch.notebook import NOTEBOOKS, Kernels, NotebookFailed, execute
 from zsl_kit.batch.record import recorded
 from zsl_kit.batch.results import MODEL, RESULT, check_free, write_json
 from zsl_kit.errors import InputError
 
 NOTEBOOK, REPORT, FAILED = "experiment.ipynb", "report.html", "failed.ipynb"
-
-
-def _report_writer() -> Any:
-    """Do the report's slow imports, which can overlap with the kernel's own."""
-    from zsl_kit.batch.report import exporter, write_report
-
-    exporter()
-    return write_report
 
 
 def run(out: Path, **parameters: Any) -> dict[str, Any]:
@@ -35,11 +27,15 @@ def run(out: Path, **parameters: Any) -> dict[str, Any]:
     except FileExistsError:
         raise InputError(f"Another run is writing to {out}. Choose another folder.") from None
     try:
-        import papermill  # noqa: F401  (first, since the two threads share many of its imports)
+        with ThreadPoolExecutor(1) as thread, Kernels() as kernels:
+            parameters["out"] = str(out)
+            work = thread.submit(
+                execute, NOTEBOOKS / NOTEBOOK, executed, parameters, sys.stderr, kernels=kernels
+            )
+            from zsl_kit.batch.report import exporter, write_report  # slow, so done while the kernel starts
 
-        with ThreadPoolExecutor(1) as meanwhile:
-            writer = meanwhile.submit(_report_writer)
-            notebook = execute(NOTEBOOKS / NOTEBOOK, executed, parameters | {"out": str(out)}, sys.stderr)
+            exporter()
+            notebook = work.result()
     except NotebookFailed as error:
         raise NotebookFailed(f"{error} See {executed.replace(out / FAILED)}.") from None
     except BaseException:
@@ -49,5 +45,5 @@ def run(out: Path, **parameters: Any) -> dict[str, Any]:
         raise
     result = recorded(notebook)
     write_json(out / RESULT, result)
-    writer.result()(notebook, out / REPORT, f"{result['method']} on {result['dataset']}")
+    write_report(notebook, out / REPORT, f"{result['method']} on {result['dataset']}")
     return result

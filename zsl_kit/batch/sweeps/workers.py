@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from queue import SimpleQueue
 from tempfile import TemporaryDirectory
-from threading import Event
 from typing import Any
 
 import nbformat
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
-from zsl_kit.batch.notebook import NotebookFailed, execute, last_cell
+from zsl_kit.batch.notebook import Kernels, NotebookFailed, execute, last_cell
 from zsl_kit.batch.record import recorded
 from zsl_kit.batch.sweeps.jobs import Job
 from zsl_kit.errors import InputError
@@ -63,33 +62,24 @@ def visible_gpus() -> list[str]:
 
 def run_here(jobs: list[Job], n_jobs: int) -> Iterator[Outcome]:
     """Yield outcomes as they come. Each job is a kernel, which a thread of this process waits for."""
-    import papermill  # noqa: F401  (once, before the threads race for it)
-
     n_jobs = min(n_jobs, len(jobs))
     free: SimpleQueue[dict[str, str]] = SimpleQueue()
     for share in shares(n_jobs, visible_gpus() if n_jobs > 1 else []):
         free.put(share)
-    kernels: list[Any] = []
-    stopped = Event()
 
     def in_turn(job: Job) -> Outcome:
         share = free.get()
         try:
-            if stopped.is_set():
+            if kernels.stopped:
                 return {}
             return perform(job.id, job.notebook, job.parameters, environment=share, kernels=kernels)
         finally:
             free.put(share)
 
-    # Two threads at least: in the main one, nbclient would take Ctrl-C for itself, and the sweep would go on.
+    # Two threads at least, or joblib would do the work in the main one.
     pool = Parallel(max(2, n_jobs), backend="threading", return_as="generator_unordered")
-    try:
+    with Kernels() as kernels:
         yield from pool(map(delayed(in_turn), jobs))
-    finally:
-        stopped.set()
-        for kernel in kernels:
-            if process := getattr(kernel.provisioner, "process", None):
-                process.kill()
 
 
 def run_on_cluster(jobs: list[Job], scheduler: str) -> Iterator[Outcome]:
