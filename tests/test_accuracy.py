@@ -28,7 +28,7 @@ def data(request):
         ("gaussian", "FLO", 59, 66),
         ("cada_vae", "CUB2010", 53, 48),
         ("kriging", "CUB2010", 60.5, 56),
-        ("kriging", "FLO", 63, 70),
+        ("kriging", "FLO", 63, 71),
     ],
     indirect=["data"],
 )

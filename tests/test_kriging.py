@@ -1,9 +1,11 @@
 import numpy as np
+import pytest
 import torch
 from conftest import fit, make_toy
 
 import zsl_kit as zk
-from zsl_kit.methods.kriging import ordinary_kriging
+from zsl_kit.methods.kriging import class_axes, ordinary_kriging
+from zsl_kit.methods.preprocessing import class_means
 
 
 def test_left_out_errors_equal_those_of_really_leaving_out():
@@ -27,14 +29,33 @@ def test_left_out_errors_equal_those_of_really_leaving_out():
 
 def test_scores_follow_the_formula():
     data = make_toy(surprise=0.5)
-    model = fit(zk.Kriging(calibrate=False, error_weight=0.7, prior_samples=4), data)
+    model = fit(zk.Kriging(calibrate=False, error_weight=0.7, prior_samples=4, class_axes=3), data)
     inputs = model._inputs(model.A_[model.seen_], bandwidth := model.chosen_["bandwidth"])
     errors = ordinary_kriging(inputs, model.means_, model.ridge / bandwidth, bandwidth)[1].numpy()
     points = model.transform(data.test.X[::20])
     precision = np.linalg.inv(np.eye(points.shape[1]) + 0.7 * errors.T @ errors / 20)
-    seen = [[-np.sum((x - centre) ** 2) / 2 for centre in model.means_.numpy() - errors / 4] for x in points]
+    train = model.transform(data.train.X).astype(float)
+    covariances = [np.cov(train[data.train.y == name].T, bias=True) for name in data.seen_classes]
+    mean_variance = np.mean([np.diag(covariance) for covariance in covariances])
+    seen = np.zeros((len(points), 20))
+    for c, centre in enumerate(model.means_.numpy() - errors / 4):
+        variances, axes = np.linalg.eigh(covariances[c])
+        own = np.eye(len(axes))
+        for v, axis in zip(variances[-3:], axes.T[-3:], strict=True):
+            own -= v / (v + 10 * mean_variance) / 2 * np.outer(axis, axis)
+        seen[:, c] = [-(x - centre) @ own @ (x - centre) / 2 for x in points]
     unseen = [[-(x - p) @ precision @ (x - p) / 2 for p in model.prototypes()[20:]] for x in points]
     np.testing.assert_allclose(model.raw_scores(data.test.X[::20]), np.hstack([seen, unseen]), atol=1e-3)
+
+
+@pytest.mark.parametrize("scale", [0, 1e-4, 1, 1e4])
+def test_a_class_of_any_size_is_excused_at_most_half_a_distance(scale):
+    y = torch.arange(4).repeat_interleave(torch.tensor([1, 2, 30, 700]))
+    points = scale * torch.randn(len(y), 5, generator=torch.Generator().manual_seed(0)) ** 3
+    axes = class_axes(points - class_means(points, y)[y], y, 8).transpose(0, 1)
+    shares = torch.linalg.svdvals(axes).square()
+    assert shares.max() <= 0.5
+    assert (shares > 1e-4).sum(1).tolist() == ([0, 1, 5, 5] if scale else [0] * 4)
 
 
 def test_the_kernel_suits_the_data():

@@ -4,15 +4,19 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cosine_similarity, normalize
 
+from zsl_kit.data.limits import check_array
 from zsl_kit.methods.gaussian import KernelRidge, rbf_system
 from zsl_kit.methods.generative import Sampler
 from zsl_kit.methods.preprocessing import NARROW
-from zsl_kit.methods.settings import Auto, Count, Positive, Weight
+from zsl_kit.methods.settings import Auto, Count, Positive, Weight, Whole
+from zsl_kit.methods.task import Task
 from zsl_kit.nn.losses import squared_distances
 
 # From the smoothest to the most local: a bandwidth, and how far it flattens the attributes' spectrum.
 KERNELS = {100.0: 0.5, 20.0: 0.3, 8.0: 0.15, 3.0: 0.0}
 EVENING, STRETCH = 0.4, 1.2
+MOST_EXCUSED, HALFWAY = 0.5, 10.0  # a variance of ten times the mean earns half of the most
+AXIS_SAMPLES = 256  # of a class, at most, from which its axes are found
 MANY_SAMPLES = 20_000  # from here on, one fold calibrates well enough
 
 
@@ -26,6 +30,22 @@ def ordinary_kriging(A: Tensor, means: Tensor, ridge: float, bandwidth: float) -
     return KernelRidge(inputs, width, dual, (shares @ means.double()).float()), (
         dual / inverse.diag()[:, None]
     ).float()
+
+
+def class_axes(residuals: Tensor, y: Tensor, n_axes: int) -> Tensor:
+    """Return each class's leading directions of spread, of shape (n_axes, classes, width).
+
+    An axis's squared length is the share of squared distance that is excused along it.
+    """
+    halfway = HALFWAY * residuals.var(0, correction=0).mean() + 1e-30
+    groups = y.argsort(stable=True).split(y.bincount().tolist())
+    axes = residuals.new_zeros(n_axes, len(groups), residuals.shape[1])
+    for c, rows in enumerate(groups):
+        own = residuals[rows[:: 1 + (len(rows) - 1) // AXIS_SAMPLES]]
+        variances, mixes = (part.flip(-1)[..., :n_axes] for part in torch.linalg.eigh(own @ own.T / len(own)))
+        lengths = (MOST_EXCUSED / len(own) / (halfway + variances.clamp_min(0))).sqrt()
+        axes[: len(variances), c] = (mixes * lengths).T @ own
+    return axes
 
 
 class Kriging(Sampler):
@@ -42,7 +62,9 @@ class Kriging(Sampler):
     .. math:: -\tfrac12 (x - \mu)^T (I + \rho \, \overline{e e^T})^{-1} (x - \mu)
 
     Regression shrinks its predictions, which makes hubs of the shortest. So their lengths are evened out
-    and stretched.
+    and stretched. A seen class has samples to show how it varies, so the squared distance to it counts for less
+    along its own principal axes: by the share :math:`\tfrac12 v / (v + 10 \bar v)` along one of variance
+    :math:`v`, where :math:`\bar v` is the mean variance within classes.
 
     Parameters
     ----------
@@ -54,6 +76,8 @@ class Kriging(Sampler):
         :math:`\rho`.
     prior_samples : float
         :math:`\kappa`. The step is never more than half of the error.
+    class_axes : int
+        Principal axes kept for each seen class.
     calibration_folds : int
         Held-out folds whose calibrations are averaged. Over 20,000 samples, one is used.
     """
@@ -62,6 +86,7 @@ class Kriging(Sampler):
     ridge: Positive = 0.5
     error_weight: Weight = 0.2
     prior_samples: Weight = 5.0
+    class_axes: Whole = 8
     calibration_folds: Count = 5
 
     whitening_ridge = 2.0
@@ -69,13 +94,19 @@ class Kriging(Sampler):
     def _n_rehearsals(self, n_samples: int) -> int:
         return self.calibration_folds if n_samples <= MANY_SAMPLES else 1
 
+    def _check_size(self, task: Task) -> None:
+        super()._check_size(task)
+        n = self.class_axes * task.seen.sum()
+        check_array(n, self._width(task), "the seen classes' axes", "Lower class_axes.")
+
     def _embed(self, X: Tensor) -> Tensor:
         return X if self.radius_ is None else self.radius_ * normalize(X)
 
     def _fit(self, X: Tensor, y: Tensor, A: Tensor) -> None:
         roomy = self.preprocess == "whiten" and X.shape[1] >= NARROW  # otherwise lengths tell classes apart
         self.radius_ = X.norm(dim=1).mean().item() if roomy else None
-        self._describe_classes(self._embed(X), y)
+        self._describe_classes(points := self._embed(X), y)
+        self.class_axes_ = class_axes(points - self.means_[y], y, self.class_axes)
         errors = self._fit_regression(A, self.means_)
         self.typical_length_ = (self.means_ - errors).norm(dim=1).mean().item()
         self.centres_ = self.means_ - (self.prior_samples / y.bincount()).clamp_max(0.5)[:, None] * errors
@@ -123,7 +154,11 @@ class Kriging(Sampler):
     def _scores(self, X: Tensor) -> Tensor:
         points, unseen = self._embed(X), self.prototypes_[~self.seen_]
         distances = points.new_empty(len(points), len(self.seen_))
-        distances[:, self.seen_] = squared_distances(points, self.centres_)
+        to_seen = squared_distances(points, self.centres_)
+        for axes in self.class_axes_:
+            along = torch.addmm(-(axes * self.centres_).sum(1), points, axes.T)
+            to_seen.addcmul_(along, along, value=-1)
+        distances[:, self.seen_] = to_seen
         excused = squared_distances(points @ self.error_axes_, unseen @ self.error_axes_)
         distances[:, ~self.seen_] = squared_distances(points, unseen) - excused
         return -distances / 2
