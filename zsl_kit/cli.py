@@ -24,6 +24,8 @@ def main() -> None:
     """Learn, inspect and rerun zero-shot learning."""
     plain_warnings()
     sys.path.append(".")  # for module:Class, as in a notebook
+    # jsonschema would spend over a second building this optional grammar, for formats that no notebook uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 
 @contextmanager
