@@ -93,8 +93,9 @@ def latent_map(points: pd.DataFrame, xy: np.ndarray, colour: pd.Series | None = 
             )
         )
     x, y = shift_lines(points, xy).T
-    line = {"color": INK, "width": 1.5}
-    traces.append(go.Scattergl(x=x, y=y, name="domain shift", mode="lines", line=line, hoverinfo="skip"))
+    style = {"mode": "lines", "line": {"color": INK, "width": 1.5}, "hoverinfo": "skip"}
+    any_line = bool(np.isfinite(x[1::3]).any())  # data with no labelled unseen samples has none
+    traces.append(go.Scattergl(x=x, y=y, name="domain shift", showlegend=any_line, **style))
     return figure(traces, 500, xaxis=FRAME, yaxis=FRAME, coloraxis=colour_axis(colour))
 
 
