@@ -1,7 +1,7 @@
 """One experiment, from its parameters to a folder of results."""
 
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,8 @@ def run(out: Path, **parameters: Any) -> dict[str, Any]:
             from zsl_kit.batch.report import exporter, write_report  # slow, so done while the kernel starts
 
             exporter()
+            while not work.done():
+                wait([work], timeout=0.2)  # on Windows, Ctrl-C cannot end a wait that has no timeout
             notebook = work.result()
     except NotebookFailed as error:
         raise NotebookFailed(f"{error} See {executed.replace(out / FAILED)}.") from None
