@@ -49,13 +49,13 @@ def test_scores_follow_the_formula():
 
 
 @pytest.mark.parametrize("scale", [0, 1e-4, 1, 1e4])
-def test_a_class_of_any_size_is_excused_at_most_half_a_distance(scale):
-    y = torch.arange(4).repeat_interleave(torch.tensor([1, 2, 30, 700]))
+def test_axes_excuse_half_a_distance_at_most_and_never_span_a_small_class(scale):
+    y = torch.arange(5).repeat_interleave(torch.tensor([1, 2, 4, 30, 700]))
     points = scale * torch.randn(len(y), 5, generator=torch.Generator().manual_seed(0)) ** 3
     axes = class_axes(points - class_means(points, y)[y], y, 8).transpose(0, 1)
     shares = torch.linalg.svdvals(axes).square()
     assert shares.max() <= 0.5
-    assert (shares > 1e-4).sum(1).tolist() == ([0, 1, 5, 5] if scale else [0] * 4)
+    assert (shares > 1e-4).sum(1).tolist() == ([0, 0, 2, 5, 5] if scale else [0] * 5)
 
 
 def test_the_kernel_suits_the_data():

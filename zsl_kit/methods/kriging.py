@@ -42,9 +42,10 @@ def class_axes(residuals: Tensor, y: Tensor, n_axes: int) -> Tensor:
     axes = residuals.new_zeros(n_axes, len(groups), residuals.shape[1])
     for c, rows in enumerate(groups):
         own = residuals[rows[:: 1 + (len(rows) - 1) // AXIS_SAMPLES]]
-        variances, mixes = (part.flip(-1)[..., :n_axes] for part in torch.linalg.eigh(own @ own.T / len(own)))
+        kept = max(0, min(n_axes, len(own) - 2))  # enough to span the samples could give them away
+        variances, mixes = (part.flip(-1)[..., :kept] for part in torch.linalg.eigh(own @ own.T / len(own)))
         lengths = (MOST_EXCUSED / len(own) / (halfway + variances.clamp_min(0))).sqrt()
-        axes[: len(variances), c] = (mixes * lengths).T @ own
+        axes[:kept, c] = (mixes * lengths).T @ own
     return axes
 
 
