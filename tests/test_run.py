@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from pathlib import Path
 
 import nbformat
 import numpy as np
@@ -153,6 +154,14 @@ def test_a_kernel_that_starts_after_the_stop_does_no_work(tmp_path):
     with pytest.raises(RuntimeError, match="Kernel died"):
         execute(tmp_path / "in.ipynb", tmp_path / "out.ipynb", {}, kernels=kernels)
     assert not (tmp_path / "worked").exists()
+
+
+@pytest.mark.parametrize("name", ["{seed}.ipynb", "-1.ipynb"])
+def test_any_file_name_is_taken_as_it_is(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("6 * 7")]), name)
+    execute(Path(name), Path(f"{name}.ipynb"), {"seed": 0})
+    assert nbformat.read(f"{name}.ipynb", 4).cells[-1].outputs[0].data["text/plain"] == "42"
 
 
 def test_interrupting_a_notebook_leaves_the_kernel_usable(tmp_path):

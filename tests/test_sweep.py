@@ -40,6 +40,14 @@ zk.record(scores={"h": 10.0 + seed}, fingerprint=f"data {seed // 2}")
 zk.record(got=repr((rate, flag, sizes)), parent=os.getppid())
 """
 
+FIRST_IN_FIRST_OUT = """
+import pathlib, time
+pathlib.Path(f"{x} started").touch()
+for _ in range(600):
+    if not pathlib.Path("second started" if x == "first" else "first ended").exists():
+        time.sleep(0.1)
+"""
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
@@ -73,6 +81,19 @@ def gone(pid):
             return True
         time.sleep(0.1)
     return False
+
+
+def in_order(perform):
+    """Start the second run while the first is under way, and let it end only once the first has."""
+
+    def ordered(job_id, notebook, parameters, **options):
+        if parameters["x"] == "second":
+            wait_for(Path("first started").absolute())
+        outcome = perform(job_id, notebook, parameters, **options)
+        Path(f"{parameters['x']} ended").touch()
+        return outcome
+
+    return ordered
 
 
 def test_its_numbers_are_those_of_python(hangul, page):
@@ -110,6 +131,21 @@ def test_values_arrive_as_they_look_and_text_stays_text():
     assert "| =1+1 | data 1 | 12.0 | 1 |" in summary
     assert r"a\_b\textless{}/i\textgreater{} \textbar{} 5\%" in Path("out/summary.tex").read_text()
     assert "<td>&lt;i&gt;a_b" in Path("out/report.html").read_text("utf-8")
+
+
+def test_overlapping_runs_never_move_the_process_to_an_earlier_folder(monkeypatch):
+    def sweep_in(folder):
+        folder.mkdir()
+        monkeypatch.chdir(folder)
+        write_notebook(FIRST_IN_FIRST_OUT)
+        return zk.sweep(sweep_file("{x: [first, second]}"), "out", jobs=2).status.tolist()
+
+    earlier, later, visited, chdir = Path("earlier").resolve(), Path("later").resolve(), [], os.chdir
+    monkeypatch.setattr(workers, "perform", in_order(workers.perform))
+    assert sweep_in(earlier) == ["done", "done"]
+    monkeypatch.setattr(os, "chdir", lambda path: (visited.append(Path(path)), chdir(path)))
+    assert sweep_in(later) == ["done", "done"]
+    assert earlier not in visited
 
 
 def test_failures_are_kept_and_the_rest_goes_on():

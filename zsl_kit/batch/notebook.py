@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from subprocess import Popen
 from tempfile import TemporaryDirectory
@@ -29,6 +30,7 @@ class Kernels:
     def __init__(self) -> None:
         self.stopped = False
         self._processes: list[Popen[bytes]] = []
+        self._cleanup = ExitStack()
 
     def add(self, process: Popen[bytes]) -> None:
         """Take charge of a kernel that has just started."""
@@ -37,14 +39,18 @@ class Kernels:
             process.kill()
 
     def __enter__(self) -> Self:
-        import papermill  # noqa: F401  (once, before the threads race for it)
+        from papermill.iorw import local_file_io_cwd
 
+        # papermill keeps one folder for the whole process, and moves there to save. Each run sets it and puts
+        # the old one back, so without this, runs that overlap would put back the folder of an earlier sweep.
+        self._cleanup.enter_context(local_file_io_cwd())
         return self
 
     def __exit__(self, *error: object) -> None:
         self.stopped = True
         for process in self._processes:
             process.kill()
+        self._cleanup.close()
 
 
 def execute(
@@ -85,8 +91,8 @@ def execute(
 
         try:
             return papermill.execute_notebook(
-                source,
-                target,
+                _literal(source),
+                _literal(target),
                 parameters,
                 kernel_name="python3",
                 kernel_manager_class=OwnKernel,
@@ -102,6 +108,11 @@ def execute(
         except DeadKernelError:
             cell = last_cell(target)
             raise NotebookFailed(f"The kernel was stopped, or ran out of memory, in cell {cell}.") from None
+
+
+def _literal(path: Path) -> str:
+    """Spell a path for papermill, which fills in braces and takes a leading dash for standard output."""
+    return str(path.absolute()).replace("{", "{{").replace("}", "}}")
 
 
 def last_cell(executed: Path) -> int:
