@@ -82,6 +82,20 @@ def test_the_capture_check_can_fail(step):
         assert_fit_for_capture(step)
 
 
+def test_a_dead_units_momentum_ends_at_zero_and_a_live_one_keeps_its_own():
+    weight, alive = torch.nn.Parameter(torch.ones(2)), torch.ones(2)
+    optimiser = adam([weight], 1e-3)
+
+    def step():
+        descend(optimiser, loss := weight @ alive.clone())
+        alive[0] = 0
+        return {"loss": loss}
+
+    train(Plan(torch.nn.ParameterList([weight]), [optimiser], step), 1, 1050)
+    dead, live = optimiser.state[weight]["exp_avg"].tolist()
+    assert (dead, live) == (0, pytest.approx(1))
+
+
 def test_history_and_cosine_decay():
     layer, rates = torch.nn.Linear(1, 1), []
     optimiser = adam(layer.parameters(), 0.1)

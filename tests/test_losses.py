@@ -36,6 +36,18 @@ def cells(*tensors):
 
 
 @given(seeds)
+def test_cross_entropy_has_the_plain_gradient_without_its_denormals(seed):
+    (logits,) = normal(seed, (8, 200))
+    logits, y = (40 * logits).requires_grad_(), torch.arange(8)
+    (loss := losses.cross_entropy(logits, y)).backward()
+    close(loss, (math.log(sum(map(math.exp, row))) - row[label] for row, label in rows(logits, y)))
+    plain = (logits.detach().double().softmax(1) - one_hot(y, 200)) / 8
+    torch.testing.assert_close(logits.grad.double(), plain, rtol=1e-4, atol=1e-7)
+    assert ((plain.abs() > 1e-44) & (plain.abs() < 1e-38)).any()
+    assert logits.grad[logits.grad != 0].abs().min() > 1e-30
+
+
+@given(seeds)
 def test_reconstruction(seed):
     output, target = normal(seed, (5, 4), (5, 4))
     target = target.sigmoid()

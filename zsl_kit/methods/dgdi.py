@@ -4,7 +4,6 @@ from typing import Any, ClassVar, Literal, Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
 from zsl_kit.errors import InputError
 from zsl_kit.methods.generative import Generative
@@ -160,7 +159,7 @@ class DGDI(Neural, Generative):
                 terms["adversarial"] = -critic(fake, a).mean()
                 parts.append(self.wgan_weight * terms["adversarial"])
             if self.cls_weight:
-                terms["cls"] = cross_entropy(classifier(fake), labels)
+                terms["cls"] = losses.cross_entropy(classifier(fake), labels)
                 parts.append(self.cls_weight * terms["cls"])
             descend(vae_adam, sum(parts[1:], parts[0]))
             return terms
@@ -173,7 +172,7 @@ class DGDI(Neural, Generative):
 
         def step() -> Terms:
             x, labels = self._batch(X, y)
-            descend(optimiser, loss := cross_entropy(classifier(x), labels))
+            descend(optimiser, loss := losses.cross_entropy(classifier(x), labels))
             return {"classifier": loss}
 
         steps = min(self.n_epochs(len(X)) * self._steps_per_epoch(len(X)), 3000)

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
 from zsl_kit.methods.latent import SharedLatent
 from zsl_kit.methods.presets import preset_name
@@ -168,9 +167,9 @@ class IBVAE(SharedLatent):
         errors = errors + losses.reconstruction(attributes, torch.cat([a, a]), self.reconstruction)
         terms = {"reconstruction": 2 * errors, "kl": losses.gaussian_kl(mean - centre, log_var)}
         if self.ce_weight:
-            terms["ce_attribute"] = cross_entropy(attributes[:n] @ A.T, labels)
+            terms["ce_attribute"] = losses.cross_entropy(attributes[:n] @ A.T, labels)
             # x . (W h + b) = (x W) . h, plus a term that the softmax ignores: no class needs decoding in full.
-            terms["ce_visual"] = cross_entropy(last.transposed(x) @ class_hidden.T, labels)
+            terms["ce_visual"] = losses.cross_entropy(last.transposed(x) @ class_hidden.T, labels)
         return terms, Encoded(mean, log_var, centre, features[n:].detach())
 
     def _bottleneck_terms(
@@ -203,7 +202,7 @@ class IBVAE(SharedLatent):
             phases.items(), logits.split(n), blend.split(n), log_var.split(n), strict=True
         ):
             kl = losses.gaussian_kl(*posterior)
-            terms[name] = torch.addcmul(cross_entropy(scores[:, :rivals], true), eta, kl)
+            terms[name] = torch.addcmul(losses.cross_entropy(scores[:, :rivals], true), eta, kl)
             terms.setdefault("ib_kl", kl)
         return terms | {"eta": eta}
 

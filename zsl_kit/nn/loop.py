@@ -22,6 +22,7 @@ from zsl_kit.progress import progress
 Terms = dict[str, Tensor]
 WARM_UP_STEPS = 3
 BLOW_UP = 1e6
+FLUSH_STEPS, FAINT_MOMENTUM = 100, 1e-30  # at 0.9 a step, what is kept stays above 1e-38 until next time
 # Whoever wants to follow along puts a function here. It gets the label and the history after every epoch.
 watcher: ContextVar[Callable[[str, pd.DataFrame], None] | None] = ContextVar("watcher", default=None)
 
@@ -116,6 +117,8 @@ def train(
                 for rate, peak in zip(rates, peaks, strict=True):
                     rate.fill_(peak * (1 + math.cos(math.pi * i / n_steps)) / 2)
             run()
+            if totals.is_cpu and (i + 1) % FLUSH_STEPS == 0:
+                _flush_momentum(plan.optimisers)
             if (i + 1) % steps_per_epoch == 0:
                 history.append(dict(zip(names, (totals / steps_per_epoch).tolist(), strict=True)))
                 totals.zero_()
@@ -126,6 +129,13 @@ def train(
     for rate, peak in zip(rates, peaks, strict=True):
         rate.fill_(peak)
     return _table(history)
+
+
+def _flush_momentum(optimisers: list[torch.optim.Optimizer]) -> None:
+    """Zero the momentum of dead units. It would decay to a denormal number, which is slow, and stay there."""
+    for state in (state for optimiser in optimisers for state in optimiser.state.values()):
+        if (momentum := state.get("exp_avg")) is not None:
+            torch.hardshrink(momentum, FAINT_MOMENTUM, out=momentum)
 
 
 def _table(history: list[dict[str, float]]) -> pd.DataFrame:

@@ -4,6 +4,20 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+NEGLIGIBLE = 1e-20  # a gradient this small is lost beside the 1e-8 that Adam divides by
+
+
+def cross_entropy(logits: Tensor, labels: Tensor, reduction: str = "mean") -> Tensor:
+    """Return torch's cross-entropy, whose negligible gradients are set to zero on the CPU.
+
+    Confident logits give wrong classes gradients near 1e-38. Products of those are denormal numbers, on
+    which Intel's processors work so slowly that a whole fit takes twice as long.
+    """
+    if logits.requires_grad and logits.is_cpu:
+        logits = logits.view_as(logits)  # leaves alone any other use of the caller's tensor
+        logits.register_hook(lambda gradient: F.hardshrink(gradient, NEGLIGIBLE))
+    return F.cross_entropy(logits, labels, reduction=reduction)
+
 
 def reconstruction(output: Tensor, target: Tensor, kind: str) -> Tensor:
     r"""Return the error of a decoder's ``output``, of shape (n, d).
@@ -84,5 +98,5 @@ def generalized_cross_entropy(logits: Tensor, y: Tensor, q: float) -> Tensor:
     >>> generalized_cross_entropy(torch.zeros(1, 2), torch.tensor([0]), q=1.0)
     tensor(0.5000)
     """
-    surprise = F.cross_entropy(logits, y, reduction="none")
+    surprise = cross_entropy(logits, y, reduction="none")
     return surprise.mean() if q == 0 else (-q * surprise).expm1().mean() / -q

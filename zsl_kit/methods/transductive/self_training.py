@@ -6,7 +6,6 @@ from typing import Literal
 import pandas as pd
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from zsl_kit.analysis.pseudo_labels import Round
 from zsl_kit.methods.ibvae import IBVAE
@@ -15,7 +14,7 @@ from zsl_kit.methods.task import Task
 from zsl_kit.methods.transductive.base import Transductive, labelling
 from zsl_kit.methods.transductive.self_learning import refit_softmax
 from zsl_kit.nn.loop import Plan, Terms, adam, descend
-from zsl_kit.nn.losses import generalized_cross_entropy
+from zsl_kit.nn.losses import cross_entropy, generalized_cross_entropy
 from zsl_kit.nn.networks import one_hot
 
 
