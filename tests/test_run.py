@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from functools import partial
 from pathlib import Path
@@ -162,6 +163,13 @@ def test_any_file_name_is_taken_as_it_is(name, tmp_path, monkeypatch):
     nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("6 * 7")]), name)
     execute(Path(name), Path(f"{name}.ipynb"), {"seed": 0})
     assert nbformat.read(f"{name}.ipynb", 4).cells[-1].outputs[0].data["text/plain"] == "42"
+
+
+def test_a_temporary_folder_may_be_too_deep_for_a_socket(tmp_path, monkeypatch):
+    (deep := tmp_path / ("x" * 100)).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(deep))
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("6 * 7")]), deep / "in.ipynb")
+    assert execute(deep / "in.ipynb", deep / "out.ipynb", {}).cells[-1].outputs[0].data["text/plain"] == "42"
 
 
 def test_interrupting_a_notebook_leaves_the_kernel_usable(tmp_path):

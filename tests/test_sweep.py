@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
@@ -133,6 +134,29 @@ def test_values_arrive_as_they_look_and_text_stays_text():
     assert "<td>&lt;i&gt;a_b" in Path("out/report.html").read_text("utf-8")
 
 
+def planned(grid, **overrides):
+    (entries,) = plan(read_sweep(sweep_file(grid), overrides)[1])
+    return [job for _, job in entries]
+
+
+def test_yaml_reads_no_date_octal_or_time_into_a_value():
+    jobs = planned("{x: [2024-01-05, 1:30, 1:30.5, 007], seed: 010}")
+    assert [job.parameters for job in jobs] == [
+        {"x": x, "seed": 10} for x in ("2024-01-05", "1:30", "1:30.5", "007")
+    ]
+
+
+def test_infinite_values_are_runs_of_their_own():
+    results = zk.sweep(sweep_file("{rate: [.inf, -.inf]}"), "out", jobs=2)
+    assert results.got.tolist() == ["(inf, True, [1])", "(-inf, True, [1])"]
+    assert zk.load_results("out").rate.tolist() == [np.inf, -np.inf]
+
+
+def test_a_grid_from_python_takes_ranges_tuples_and_arrays():
+    jobs = planned("{x: a}", seed=range(2), rate=np.array([0.5, 1]), flag=(np.True_,))
+    assert jobs == planned("{x: a, seed: [0, 1], rate: [0.5, 1.0], flag: true}")
+
+
 def test_overlapping_runs_never_move_the_process_to_an_earlier_folder(monkeypatch):
     def sweep_in(folder):
         folder.mkdir()
@@ -246,6 +270,8 @@ def test_jobs_share_the_cores_and_take_turns_at_the_gpus(monkeypatch):
         ("{seeds: [0]}", "mine.ipynb", "Did you mean 'seed'"),
         ("{rate: [fast]}", "mine.ipynb", "rate must be a number"),
         ("{seed: [0.5]}", "mine.ipynb", "whole number"),
+        ("{seed: '0, 1, 2'}", "mine.ipynb", "in square brackets"),
+        ("{rate: 1j}", "mine.ipynb", "rate must be a number.*'1j'"),
         ("{seed: []}", "mine.ipynb", "no values"),
         ("{seed: 1, seed: 2}", "mine.ipynb", "given twice"),
         ("{seed: [0}", "mine.ipynb", "not valid YAML"),
@@ -289,6 +315,17 @@ def test_the_winner_is_picked_on_held_out_scores():
     }
     pretend(entries, lambda job: scores[job.values["x"]])
     assert summarise(parts[0], entries, Path()).notes[0].endswith("x = b.")
+
+
+def test_different_settings_are_never_averaged_as_seeds():
+    grid = "{method: cvae, settings: [{epochs: 1}, {epochs: 2, hidden: 8}], seed: [0, 1]}"
+    _, parts = read_sweep(sweep_file(grid, "experiment"), {})
+    (entries,) = plan(parts)
+    pretend(entries, lambda job: {"scores": {"h": 10 * job.values["epochs"] + 2 * job.values["seed"]}})
+    assert summarise(parts[0], entries, Path()).table.to_dict("records") == [
+        {"epochs": "1", "hidden": "", "H": "11.0 ± 1.4", "seeds": "2"},
+        {"epochs": "2", "hidden": "8", "H": "21.0 ± 1.4", "seeds": "2"},
+    ]
 
 
 @pytest.mark.parametrize("paper", ["ibvae-paper", "dgdi-paper"])

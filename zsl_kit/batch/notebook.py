@@ -14,6 +14,7 @@ from zsl_kit.errors import InputError
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 NOTEBOOKS = _PACKAGE / "notebooks" if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parent / "notebooks"
+LONGEST_SOCKET_FOLDER = 90  # bytes; macOS allows 103 for a socket's whole path
 
 
 class NotebookFailed(Exception):
@@ -75,7 +76,8 @@ def execute(
 
         class OwnKernel(AsyncKernelManager):
             def __init__(self, **options: Any) -> None:
-                if os.name == "posix":  # kernels that start together would race for ports
+                # On ports, kernels that start together may pick the same ones.
+                if os.name == "posix" and len(os.fsencode(sockets)) <= LONGEST_SOCKET_FOLDER:
                     options |= {"transport": "ipc", "ip": str(Path(sockets, "kernel"))}
                 super().__init__(**options)
 

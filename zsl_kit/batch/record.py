@@ -6,16 +6,21 @@ from typing import Any
 MIME_TYPE = "application/vnd.zsl-kit.record+json"
 
 
-def as_json(value: Any) -> Any:
-    """Return plain JSON for numbers, arrays, scores and paths. NaN, which JSON lacks, becomes None."""
+def as_builtin(value: Any) -> Any:
+    """Return Python's own numbers, text, lists and dicts in place of arrays, ranges, scores and paths."""
 
     def plain(item: Any) -> Any:
         for method in ("to_dict", "tolist", "__fspath__"):
             if hasattr(item, method):
                 return getattr(item, method)()
-        return repr(item)
+        return list(item) if isinstance(item, range) else repr(item)
 
-    return json.loads(json.dumps(value, default=plain), parse_constant=lambda _: None)
+    return json.loads(json.dumps(value, default=plain))
+
+
+def as_json(value: Any) -> Any:
+    """Return :func:`as_builtin`'s values with None for NaN and infinity, which JSON lacks."""
+    return json.loads(json.dumps(as_builtin(value)), parse_constant=lambda _: None)
 
 
 def record(**values: Any) -> None:

@@ -10,6 +10,8 @@ from typing import Any
 import yaml
 
 from zsl_kit.batch.notebook import NOTEBOOKS
+from zsl_kit.batch.record import as_builtin
+from zsl_kit.batch.values import Loader
 from zsl_kit.errors import InputError, listed, unknown
 
 PAPERS = Path(__file__).with_name("papers")
@@ -50,10 +52,10 @@ def read_sweep(source: str | Path, overrides: Mapping[str, Any]) -> tuple[str, l
     if not content.get("grid"):
         raise InputError(f"{path} needs a grid: a line 'grid:', and under it lines such as '  seed: [0, 1]'.")
     keys = [each.name for each in fields(Part)][1:]
-    parts = []
+    parts, overrides = [], as_builtin(dict(overrides))
     for name, given in _mapping(content.get("parts") or {"": {}}, "parts").items():
         own = _mapping(given or {}, f"The part {name}", keys)
-        grid = _mapping(content["grid"], "grid") | _mapping(own.get("grid", {}), "grid") | dict(overrides)
+        grid = _mapping(content["grid"], "grid") | _mapping(own.get("grid", {}), "grid") | overrides
         own["grid"] = {key: values if isinstance(values, list) else [values] for key, values in grid.items()}
         if empty := [key for key, values in own["grid"].items() if not values]:
             raise InputError(f"The grid has no values for {listed(empty)}. Give at least one.")
@@ -70,18 +72,9 @@ def read_sweep(source: str | Path, overrides: Mapping[str, Any]) -> tuple[str, l
     return str(content.get("title", path.stem)), parts
 
 
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        names = [key.value for key, _ in node.value]
-        for key, _ in node.value:
-            if names.count(key.value) > 1:
-                raise yaml.YAMLError(f"'{key.value}' is given twice, first in line {key.start_mark.line + 1}")
-        return super().construct_mapping(node, deep)
-
-
 def _load(path: Path) -> Any:
     try:
-        return yaml.load(path.read_bytes(), _Loader)
+        return yaml.load(path.read_bytes(), Loader)
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import zsl_kit
 from zsl_kit.batch.notebook import NOTEBOOKS
-from zsl_kit.batch.record import as_json
+from zsl_kit.batch.record import as_builtin
 from zsl_kit.batch.sweeps.file import Part
 from zsl_kit.batch.values import typed
 from zsl_kit.errors import InputError, unknown
@@ -75,7 +75,8 @@ class Template:
             return str(value)
         value, wanted = typed(value), KINDS.get(type(default))
         if wanted and KINDS.get(type(value)) != wanted:
-            raise InputError(f"{name} must be {wanted}, like its default {default!r}, not {value!r}.")
+            hint = " Several values go in square brackets." * (isinstance(value, str) and "," in value)
+            raise InputError(f"{name} must be {wanted}, like its default {default!r}, not {value!r}.{hint}")
         if name == "seed" and wanted and not (isinstance(value, int) and value >= 0):
             raise InputError(f"seed must be a whole number, 0 or more, not {value!r}.")
         return value
@@ -163,4 +164,4 @@ def _data_stamp(dataset: str, backbone: str | None) -> str:
 
 
 def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(as_json(value), sort_keys=True).encode()).hexdigest()[:12]
+    return hashlib.sha256(json.dumps(as_builtin(value), sort_keys=True).encode()).hexdigest()[:12]

@@ -9,6 +9,7 @@ import pandas as pd
 from zsl_kit.batch.sweeps.file import Part
 from zsl_kit.batch.sweeps.jobs import Entries
 from zsl_kit.batch.sweeps.store import measures, read_run
+from zsl_kit.batch.values import typed
 from zsl_kit.data.load import known_name
 from zsl_kit.plots.charts import score_dots, score_lines
 from zsl_kit.plots.theme import as_plain
@@ -43,6 +44,9 @@ def summarise(part: Part, entries: Entries, folder: Path, published: str | None 
         return section
 
     varied = [name for name, values in part.grid.items() if name != "seed" and len(values) > 1]
+    if "settings" in varied and "settings" not in done[0][1].values:  # a method's were unpacked into values
+        inner = [name for settings in part.grid["settings"] for name in typed(settings) or {}]
+        varied = list(dict.fromkeys([*varied, *inner]))
     keys, numbers, papers = _observations(part, done, varied, published)
     scores = part.scores or [name for name in SCORES if name in numbers]
     scores = scores or [name for name in numbers.select_dtypes("number") if name not in part.grid]
