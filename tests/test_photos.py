@@ -11,12 +11,13 @@ import pandas as pd
 import pytest
 import torch
 from conftest import command
-from PIL import Image
+from PIL import Image, ImageOps
 
 import zsl_kit as zk
 from zsl_kit.analysis.scores import harmonic_mean, mean_class_accuracy
 from zsl_kit.data.own import extraction
 from zsl_kit.data.own.backbones import Backbone, load_backbone
+from zsl_kit.data.own.photos import open_photo
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 NAMES = ["=1+1", "<script>alert(1)<script>", *(f"kind {i}" for i in range(14))]
@@ -117,6 +118,23 @@ def test_any_kind_of_picture_gives_the_same_features(tmp_path):
     X, kept, skipped = extraction.extract(sorted(tmp_path.glob("*.*")), load_backbone("pixels"))
     assert (len(kept), skipped) == (6, {})
     assert np.abs(X - X[0]).max() < 0.03
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
+def test_every_orientation_is_turned_as_pillow_turns_it(suffix, tmp_path):
+    picture = Image.fromarray(np.random.default_rng(0).integers(256, size=(8, 12, 3), dtype=np.uint8))
+    for orientation in range(1, 9):
+        (exif := Image.Exif())[0x0112] = orientation
+        picture.save(path := tmp_path / f"{orientation}.{suffix}", exif=exif)
+        with Image.open(path) as image:
+            assert np.array_equal(open_photo(path, 100), ImageOps.exif_transpose(image))
+
+
+def test_a_mistyped_exif_tag_does_no_harm(tmp_path):
+    tags = struct.pack("<HHIHH", 0x0112, 3, 1, 6, 0) + struct.pack("<HHI4s", 0x0128, 2, 2, b"2")
+    exif = b"Exif\0\0II*\0\x08\0\0\0\x02\0" + tags + b"\0\0\0\0"
+    Image.new("RGB", (12, 8)).save(tmp_path / "odd.jpg", exif=exif)
+    assert open_photo(tmp_path / "odd.jpg", 100).size == (8, 12)
 
 
 def test_bad_files_are_listed_and_skipped(folder):

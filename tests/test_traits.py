@@ -1,9 +1,11 @@
 """Trait tables and feature tables, as people save them."""
 
+import csv
 import io
 import unicodedata
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -44,6 +46,8 @@ SAVED = {
     .replace(",no,", ",,")
     .replace("Gull,,", "Gull,n/a,")
     .replace("brown", "Brown"),
+    "a heading and a footnote": CLEAN.replace("Gadwall", "Water birds,,,,,\nGadwall") + "Source: my diary\n",
+    "plus and minus": CLEAN.replace(",yes,", ",+,").replace(",no,", ",-,"),
     "no corner, and an id": "".join(f"{i or 'ID'},{line}\n" for i, line in enumerate(CLEAN[7:].splitlines())),
 }
 
@@ -71,6 +75,54 @@ def test_a_workbook_with_a_notes_sheet_first(tmp_path):
         table.to_excel(book, sheet_name="Birds", index=False, startrow=2, startcol=1)
     data = load(tmp_path, file.getvalue(), name="Traits.XLSX")
     np.testing.assert_allclose(data.attributes.iloc[:, [5, 4, 3, 0, 1, 2]], EXPECTED)
+
+
+def with_column(table, name, cells, separator=","):
+    lines = zip(table.splitlines(), [name, *cells], strict=True)
+    return "".join(f"{line}{separator}{cell}\n" for line, cell in lines)
+
+
+@pytest.mark.parametrize("name", ["SpeciesID", "taxonId", "species-id", "Species No.", "Nr", "ID#", "idx"])
+def test_an_identifier_is_no_trait_and_no_feature(name, tmp_path):
+    data = load(tmp_path, with_column(CLEAN, name, [4, 7, 9, 12]), with_column(FEATURES, name, [4, 7, 9]))
+    assert (data.attributes.shape[1], data.train.X.shape[1]) == (6, 2)
+
+
+@pytest.mark.parametrize("name", ["eyelid", "Rigid", "egg number", "body mass index"])
+def test_a_name_that_only_looks_like_an_identifier(name, tmp_path):
+    assert name in load(tmp_path, with_column(CLEAN, name, [4, 7, 9, 12])).attributes
+
+
+@pytest.mark.parametrize(
+    "form", ["1{}.03.2020", "2020-0{}", "0{}/2020", "{} May 2020", "May {}, 2020", "{}-Jun-20"]
+)
+def test_dates_are_left_out_and_settle_no_decimal_mark(form, tmp_path):
+    dates = [f'"{form.format(day)}"' for day in (1, 1, 2, 2)]
+    traits = with_column(SAVED["thousands"].replace("28.5", "28-29"), "checked", dates)
+    data = load(tmp_path, traits, with_column(FEATURES, "when", dates[:3]))
+    np.testing.assert_allclose(data.attributes, EXPECTED)
+    assert data.train.X.tolist() == [[1.5, 2], [3, 4], [5, 6]]
+
+
+def test_graded_signs_are_categories(tmp_path):
+    data = load(tmp_path, with_column(CLEAN, "growth", ["+", "-", "++", "+"]))
+    assert data.attributes.filter(like="growth").to_numpy().tolist() == [
+        [0, 0, 1],
+        [0, 1, 0],
+        [1, 0, 0],
+        [0, 0, 1],
+    ]
+
+
+def test_a_workbook_with_merged_cells_and_formatting_to_its_last_row(tmp_path):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in csv.reader(CLEAN.replace("notes\n", "notes\n,cm,g,,,\n").splitlines()):
+        book.active.append(row)
+    book.active.merge_cells("A1:A2")
+    book.active.merge_cells("D4:D5")
+    book.active.cell(1_048_576, 16_384).font = openpyxl.styles.Font(bold=True)
+    book.save(file)
+    np.testing.assert_allclose(load(tmp_path, file.getvalue(), name="traits.xlsx").attributes, EXPECTED)
 
 
 def test_it_says_how_it_read(tmp_path):
@@ -107,6 +159,13 @@ def test_twins_by_what_can_be_learnt(tmp_path):
         ),
         (CLEAN.replace("1250", "1.25 kg").replace("0,", "0 g,"), FEATURES, "numbers in g, but 'Gadwall'"),
         (SEMICOLONS.replace("28.5", "28").replace("1250", "1.250"), FEATURES, "thousands or a fraction"),
+        (CLEAN.replace("1250", "1.25 kg"), FEATURES, "'weight' holds numbers, but 'Gadwall' has '1.25 kg'"),
+        (
+            "class,a,b\nGadwall,x,\nIvory Gull,,x\nGeai bleu é,x,x\nCrow,,\n",
+            FEATURES,
+            "row 5, 'Crow', has no traits",
+        ),
+        (CLEAN, FEATURES.replace("a,b", "a,a"), "more than one column called 'a'"),
         (CLEAN.replace("Loud near", "Loud, near"), FEATURES, "Row 2 .* 7 cells"),
         (CLEAN.replace("weight", "Length"), FEATURES, "more than one column"),
         ("trait,Gadwall,Ivory Gull\nsize,1,2\nlegs,2,3\n", FEATURES, "classes in columns"),

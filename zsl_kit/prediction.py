@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from zsl_kit.data.own.backbones import recorded_backbone
+from zsl_kit.data.own.cells import Marks
 from zsl_kit.data.own.extraction import extract, skipped_note
 from zsl_kit.data.own.features import FeatureTable
 from zsl_kit.data.own.photos import files_under
@@ -66,8 +67,8 @@ def predict(
             "for photos. Give it a CSV table of those same features."
         )
     else:
-        columns = origin.get("features", getattr(model, "feature_names_in_", None))
-        X, names = map(np.concatenate, zip(*(_from_table(path, columns) for path in tables), strict=True))
+        parts = [_from_table(path, model._feature_names(), origin.get("feature_marks")) for path in tables]
+        X, names = map(np.concatenate, zip(*parts, strict=True))
     ranked = pd.concat(
         [_ranked(model, X[i : i + CHUNK], top) for i in range(0, len(X), CHUNK)], ignore_index=True
     )
@@ -85,9 +86,9 @@ def _from_photos(paths: list[Path], backbone: Any) -> tuple[np.ndarray, np.ndarr
     return X, np.array(list(map(str, kept)))
 
 
-def _from_table(path: Path, columns: Any) -> tuple[np.ndarray, np.ndarray]:
-    table = FeatureTable(Table(path))
-    X, _, ids = table.read(table.numeric if columns is None else table.named(list(columns)))
+def _from_table(path: Path, columns: list[str], marks: Marks | None) -> tuple[np.ndarray, np.ndarray]:
+    table = FeatureTable(Table(path), columns, marks)
+    X, _, ids = table.read(table.named(columns) if columns else table.numeric)
     for note in table.table.notes:
         warnings.warn(note, stacklevel=2)
     return X, ids

@@ -26,9 +26,8 @@ def origin_of(attributes: pd.DataFrame, X: np.ndarray) -> dict[str, Any]:
     if not {"origin", "classes", "samples"} <= attrs.keys():
         return {}
     traits, samples = _among(attributes, attrs["classes"]), _among(X, attrs["samples"])
-    return {
-        name: value for name, value in attrs["origin"].items() if (traits if name == "traits" else samples)
-    }
+    facts = attrs["origin"].items()
+    return {name: value for name, value in facts if (traits if name.startswith("trait") else samples)}
 
 
 def _stamp(rows: Any) -> str:

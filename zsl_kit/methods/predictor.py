@@ -88,7 +88,7 @@ class Predictor(ClassifierMixin, Configurable):
         which the classes that the model lacks are taken. Give traits as they were given for training.
         """
         self._require_fit()
-        new = new_attributes(rows, self.attributes_, getattr(self, "origin_", {}).get("traits"))
+        new = new_attributes(rows, self.attributes_, getattr(self, "origin_", {}))
         new.attrs = {}
         as_attributes(pd.concat([self.attributes_, new]))
         extended = deepcopy(self)
@@ -158,10 +158,14 @@ class Predictor(ClassifierMixin, Configurable):
         if not hasattr(self, "classes_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit(X, y, attributes).")
 
+    def _feature_names(self) -> list[str]:
+        """Return the columns of the DataFrame or the feature table that the model was fitted on, if any."""
+        return list(getattr(self, "feature_names_in_", getattr(self, "origin_", {}).get("features", [])))
+
     def _features(self, X: Any, what: str = "X") -> Tensor:
         self._require_fit()
-        if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
-            X = in_column_order(X, self.feature_names_in_.tolist(), what)
+        if isinstance(X, pd.DataFrame) and (columns := self._feature_names()):
+            X = in_column_order(X, columns, what)
         features = as_features(X, what)
         if features.shape[1] != self.n_features_in_:
             raise InputError(

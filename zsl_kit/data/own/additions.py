@@ -1,5 +1,6 @@
 """Read the rows of classes that are added to a fitted model."""
 
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,21 +8,26 @@ from typing import Any
 import pandas as pd
 
 from zsl_kit.data.checks import as_attributes, in_column_order
+from zsl_kit.data.own.rows import CLASS_COLUMNS, class_rows
 from zsl_kit.data.own.table import Table, cell_text, key
-from zsl_kit.data.own.traits import CLASS_COLUMNS, Reading, class_rows, encode
+from zsl_kit.data.own.traits import encode
 from zsl_kit.errors import InputError, listed
 
 
-def new_attributes(rows: Any, known: pd.DataFrame, readings: list[Reading] | None) -> pd.DataFrame:
+def new_attributes(rows: Any, known: pd.DataFrame, origin: dict[str, Any]) -> pd.DataFrame:
     """Return attributes like those in ``known``, from what :meth:`add_classes` takes."""
+    readings, marks = origin.get("traits"), origin.get("trait_marks", {})
+    mark = next(iter(marks.values()), None) or "."  # for text that is typed into a dict or a DataFrame
     encoded = isinstance(rows, pd.DataFrame) and rows.attrs.get("origin")  # cut from a loaded data set
     if isinstance(rows, str | Path):
         if not (path := Path(rows).expanduser()).is_file():
             raise InputError(f"There is no trait table at {path}.")
-        rows = class_rows(Table(path), known.index)
-        rows = rows[
-            ~rows.index.map(key).isin(known.index.map(key))
-        ]  # so that the first table, grown, will do
+        traits = [reading["column"] for reading in readings] if readings else known.columns
+        rows = class_rows(file := Table(path), known.index, traits, marks)
+        mark, old = rows.attrs["mark"], rows.index.map(key).isin(known.index.map(key))
+        rows = rows[~old]  # so that the first table, grown, will do
+        for note in file.notes:
+            warnings.warn(note, stacklevel=3)
     elif isinstance(rows, Mapping):
         rows = pd.DataFrame.from_dict(dict(rows), orient="index")
     elif isinstance(rows, pd.Series):
@@ -37,7 +43,9 @@ def new_attributes(rows: Any, known: pd.DataFrame, readings: list[Reading] | Non
             "These attributes were scaled for another trait table. Give that table's path instead."
         )
     if readings and not encoded:
-        rows = encode(rows.astype(object).map(cell_text), readings)
+        rows = rows.astype(object).map(cell_text)
+        rows.attrs = {"mark": mark}
+        rows = encode(rows, readings)
     table = in_column_order(as_attributes(rows), known.columns, "rows")
     if table.shape[1] != known.shape[1]:
         raise InputError(f"rows has {table.shape[1]} attributes, but the model has {known.shape[1]}.")

@@ -1,8 +1,8 @@
-"""Numbers as people type them."""
+"""Numbers, dates, answers and blanks as people type them."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from zsl_kit.errors import InputError
 
@@ -22,9 +22,18 @@ BLANKS = {
     "null",
     "unknown",
 }
+YES_NO = dict.fromkeys(("yes", "y", "true", "x", "✓", "✔", "present", "1"), 1.0)
+YES_NO |= dict.fromkeys(("no", "n", "false", "absent", "0"), 0.0)
 _DIGITS = r"[+-]?(?:\d{1,3}(?:[ ']\d{3})+|\d+)?(?:[.,]\d+)*(?<=\d)\.?(?:e[+-]?\d+)?"
 NUMBER = re.compile(rf"({_DIGITS})(?: ?(?:-|\u2013|to) ?({_DIGITS}))? ?([^\d\s.,;][^\d\s,;]{{0,11}})?")
 AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_MONTH, _YEAR = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?", r"(19|20)\d\d"
+DATE = re.compile(
+    r"\d{1,4}([-/.])\d{1,2}\1(\d\d|\d{4})([ t].*)?"
+    rf"|{_YEAR}[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])/{_YEAR}"
+    rf"|(\d\d?\.?[ -])?{_MONTH}[ -](\d\d?,? )?({_YEAR}|\d\d)"
+)
+Marks = Mapping[str, str | None]  # the decimal mark that a table had, under its separator
 
 
 def tidy(cell: str) -> str:
@@ -41,12 +50,21 @@ def _mark(digits: str) -> str | None:
     return marks[-1] if marks.count(marks[-1]) == 1 else {".": ",", ",": "."}[marks[-1]]
 
 
-def decimal_mark(cells: Iterable[str], separator: str = ",") -> str | None:
-    """Return the decimal mark that a table's numbers agree on; failing that, the one its separator implies."""
-    marks = {_mark(found[1]) for cell in cells if (found := NUMBER.fullmatch(tidy(cell)))} - {None}
-    if len(marks) == 1:
-        return marks.pop()
-    return "." if separator == "," and not marks else None
+def decimal_mark(cells: Iterable[str], separator: str = ",", earlier: Marks | None = None) -> str | None:
+    """Return the decimal mark that a table's numbers agree on.
+
+    If none shows it, return that of an ``earlier`` table with this separator, or else the one that it implies.
+    """
+    numbers = (found[1] for cell in cells if (found := NUMBER.fullmatch(tidy(cell))))
+    marks = {mark for digits in numbers if (mark := _mark(digits)) and _well_grouped(digits, mark)}
+    if marks:
+        return marks.pop() if len(marks) == 1 else None
+    return (earlier or {}).get(separator, "." if separator == "," else None)
+
+
+def _well_grouped(digits: str, point: str) -> bool:
+    """Say whether the other mark parts thousands, which in a date or a list it does not."""
+    return not re.search(rf"(?![{point}])[.,](?!\d{{3}}(\D|$))", digits)
 
 
 def read_number(cell: str, mark: str | None, where: str) -> tuple[float, str] | None:
@@ -66,7 +84,7 @@ def read_number(cell: str, mark: str | None, where: str) -> tuple[float, str] | 
             )
         point = _mark(digits) or mark or "."
         thousands = "," if point == "." else "."
-        if re.search(rf"[{thousands}](?!\d{{3}}(\D|$))", digits):
+        if not _well_grouped(digits, point):
             return None
         values.append(float(re.sub(f"[ '{thousands}]", "", digits).replace(",", ".")))
     return sum(values) / len(values), found[3] or ""

@@ -14,10 +14,11 @@ from zsl_kit.data.dataset import Dataset, Split
 from zsl_kit.data.origin import attach_origin
 from zsl_kit.data.own.backbones import DEFAULT, load_backbone
 from zsl_kit.data.own.extraction import extract, skipped_note
-from zsl_kit.data.own.features import FeatureTable
+from zsl_kit.data.own.features import FeatureTable, counters
 from zsl_kit.data.own.photos import files_under, is_litter
+from zsl_kit.data.own.rows import class_rows
 from zsl_kit.data.own.table import SUFFIXES, Table, key
-from zsl_kit.data.own.traits import class_rows, describe, encode, learn_readings
+from zsl_kit.data.own.traits import describe, encode, learn_readings
 from zsl_kit.errors import InputError, listed
 
 LAYOUT = "Your own data is a folder with traits.csv or traits.xlsx, and photos/<class>/... or features.csv."
@@ -50,12 +51,13 @@ def load_folder(folder: Path, backbone: str | Path | None = None) -> Dataset:
     elif backbone is not None:
         raise InputError(f"{folder} has features already, so a backbone has nothing to do. Leave it out.")
     else:
-        train, origin["features"] = _features(source, table)
+        train, origin = _features(source, table)
         given = np.unique(train.y).tolist()
 
     cells = class_rows(table, given)
     names = _joined(given, cells.index, source, table.path)
     origin["traits"] = readings = learn_readings(cells)
+    origin["trait_marks"] = {table.separator: cells.attrs["mark"]}
     attributes = as_attributes(encode(cells, readings))
     report = describe(readings)
     if len(left := report[report.str.startswith("left out")]):
@@ -77,13 +79,20 @@ def load_folder(folder: Path, backbone: str | Path | None = None) -> Dataset:
     return Dataset(folder.resolve().name, attributes, train, nothing, nothing, traits=report.to_frame())
 
 
-def _features(path: Path, traits: Table) -> tuple[Split, list[str]]:
+def _features(path: Path, traits: Table) -> tuple[Split, dict[str, Any]]:
     features = FeatureTable(table := Table(path))
     label = features.class_column({key(cell) for _, row in traits.rows() for cell in row} - {""})
     traits.notes += table.notes
-    if others := [table.header[i] for i in features.text if i != label]:
+    X, y, ids = features.read(features.numeric, label)
+    names, counting = np.array(table.header)[features.numeric], counters(X, y)
+    if others := [table.header[i] for i in features.text if i != label] + names[counting].tolist():
         traits.notes.append(f"{path.name}: {listed(others)} hold text or identifiers, and are not features.")
-    return Split(*features.read(features.numeric, label)), [table.header[i] for i in features.numeric]
+    if counting.all():
+        raise InputError(
+            f"{path} has no features: {listed(names.tolist())} only number the rows or the classes."
+        )
+    origin = {"features": names[~counting].tolist(), "feature_marks": {table.separator: features.mark}}
+    return Split(X.compress(~counting, axis=1) if counting.any() else X, y, ids), origin
 
 
 def _photos(source: Path, backbone: Any, notes: list[str]) -> Split:

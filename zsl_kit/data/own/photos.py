@@ -5,11 +5,21 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 MAX_PIXELS = 120_000_000
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "PPM", "JPEG2000")
 LITTER = ("thumbs.db", "desktop.ini", "__macosx")
+# ImageOps.exif_transpose also writes the other tags back, and fails if a camera gave one the wrong type.
+UPRIGHT = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_270",
+    7: "TRANSVERSE",
+    8: "ROTATE_90",
+}
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS stands in for it
 
@@ -47,7 +57,9 @@ def open_photo(path: Path, side: int, *, decode: bool = True) -> Image.Image:
             if not decode:
                 return image
             image.draft("RGB", (2 * side, 2 * side))  # any smaller, and a JPEG would differ from its PNG
-            upright = ImageOps.exif_transpose(image)
+            image.load()  # which turns a TIFF upright by itself
+            turn = UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+            upright = image if turn is None else image.transpose(Image.Transpose[turn])
             if upright.mode.startswith(("I", "F")):  # Pillow would clip these to 8 bits, not scale them
                 levels = np.asarray(upright, np.float32)
                 top = 65535 if upright.mode.startswith("I;16") else max(levels.max(), 1e-9)
@@ -61,5 +73,5 @@ def open_photo(path: Path, side: int, *, decode: bool = True) -> Image.Image:
         raise Unreadable(f"too large, over {MAX_PIXELS // 10**6} megapixels") from None
     except UnidentifiedImageError:
         raise Unreadable("not a photo in a known format") from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except Exception as error:  # each of Pillow's decoders has its own kinds
         raise Unreadable(f"damaged or unreadable: {error}") from None

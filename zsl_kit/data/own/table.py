@@ -32,6 +32,7 @@ class Table:
 
     def __init__(self, path: Path) -> None:
         self.path, self.notes, self.separator = path, list[str](), ""
+        self._merged: list[Any] = []
         if path.stat().st_size > (limit := MAX_BYTES.get(path.suffix.lower(), 1e9)):
             raise InputError(
                 f"{path} is over {limit / 1e6:,.0f} MB. Load it yourself, for Dataset.from_arrays."
@@ -48,6 +49,7 @@ class Table:
             self.notes.append(
                 f"{path.name}: took row {self._start} as the header, and ignored what is above."
             )
+        self._fill_merged()
         self.head = [cells for _, cells in islice(self.rows(), HEAD)]
 
     def rows(self) -> Iterator[Row]:
@@ -102,13 +104,29 @@ class Table:
                 book = openpyxl.load_workbook(file, data_only=True)
         except Exception as error:  # zip, XML and openpyxl each raise their own
             raise InputError(f"{self.path} is not a workbook that can be read ({error}).") from None
+        # Not sheet.values, which would make every cell up to the last formatted one, often a million rows down.
         sheets = {
-            sheet.title: [list(map(cell_text, row)) for row in sheet.values] for sheet in book.worksheets
+            sheet.title: {at: text for at, cell in sheet._cells.items() if (text := cell_text(cell.value))}
+            for sheet in book.worksheets
         }
-        name = max(sheets, key=lambda title: sum(bool(cell) for row in sheets[title] for cell in row))
+        name = max(sheets, key=lambda title: len(sheets[title]))
         if len(sheets) > 1:
             self.notes.append(f"{self.path.name}: read the sheet '{name}', which is the largest.")
-        return sheets[name]
+        self._merged = list(book[name].merged_cells.ranges)
+        height, width = (max((at[axis] for at in sheets[name]), default=0) for axis in (0, 1))
+        rows: list[list[str]] = [[]] * height
+        for (row, column), text in sheets[name].items():
+            rows[row - 1] = rows[row - 1] or [""] * width
+            rows[row - 1][column - 1] = text
+        return rows
+
+    def _fill_merged(self) -> None:
+        """Below the header, give each row the value of a cell that is merged down over it."""
+        for block in self._merged:
+            rows, column = self._sheet[block.min_row - 1 : block.max_row], block.min_col - 1
+            if block.min_row > self._start and rows and column < len(rows[0]):
+                for row in filter(None, rows):
+                    row[column] = rows[0][column]
 
 
 def cell_text(value: Any) -> str:

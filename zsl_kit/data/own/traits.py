@@ -6,82 +6,33 @@ later are read in the same way.
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from zsl_kit.data.own.cells import NUMBER, decimal_mark, read_number, tidy
-from zsl_kit.data.own.table import Table, key
+from zsl_kit.data.own.cells import DATE, YES_NO, read_number, tidy
+from zsl_kit.data.own.rows import ID_COLUMN
+from zsl_kit.data.own.table import key
 from zsl_kit.errors import InputError, listed, unknown
 
 Reading = dict[str, Any]
-YES_NO = dict.fromkeys(("yes", "y", "true", "x", "✓", "✔", "present", "1"), 1.0)
-YES_NO |= dict.fromkeys(("no", "n", "false", "absent", "0"), 0.0)
-CLASS_COLUMNS = ("class", "label", "species", "classname", "name")
-ID_COLUMN = re.compile(r"(.*[\s_])?id|index|no\.?|#|row|sample|file(name)?|path|unnamed: \d+|", re.IGNORECASE)
 NOTE_COLUMN = re.compile(r"\b(notes?|comments?|remarks?|descriptions?)\b", re.IGNORECASE)
-DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1(\d\d|\d{4})([ t].*)?")
-TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average")
+SIGNS = {"+": "yes", "-": "no", "\u2013": "no", "\u2212": "no"}  # in a column that has a lone plus
 WIDE_RANGE = 20  # a column whose largest value is this many medians goes on a log scale
-
-
-def require_names(table: Table) -> None:
-    """Refuse a table whose first row is data, which would otherwise be lost as its header."""
-    numbers = [name for name in table.header if NUMBER.fullmatch(tidy(name))]
-    counted = any(numbers == [str(i) for i in range(first, first + len(numbers))] for first in (0, 1))
-    labelled = any(
-        key(name) in CLASS_COLUMNS or (name and ID_COLUMN.fullmatch(name)) for name in table.header
-    )
-    if len(numbers) > len(table.header) / 2 and not (counted or labelled):
-        raise InputError(f"{table.path} starts with numbers. Add a first row with a name for each column.")
-
-
-def class_rows(table: Table, known: Iterable[str]) -> pd.DataFrame:
-    """Return the table's cells indexed by class, from the column that holds most of the ``known`` names."""
-    require_names(table)
-    keys, header = set(map(key, known)), table.header
-
-    def merit(i: int) -> tuple[int, bool, bool]:
-        found = {key(row[i]) for row in rows.values()}
-        return len(found & keys), key(header[i]) in CLASS_COLUMNS, bool(found - {""})
-
-    rows = dict(table.rows())
-    column = max(range(len(header)), key=merit)
-    if len(keys & set(map(key, header))) > max(1, merit(column)[0]):
-        raise InputError(f"{table.path} has its classes in columns. Turn it, so that each class has a row.")
-    classes: dict[str, list[str]] = {}
-    for position, (number, row) in enumerate(rows.items()):
-        name = row[column]
-        units = not position and not name and not any(re.match(r"[+-]?\d", cell) for cell in row)
-        if units or (key(name) in TOTALS and key(name) not in keys and position >= len(rows) - 2):
-            table.notes.append(
-                f"{table.path.name}: ignored row {number}, which holds {'units' if units else 'totals'}."
-            )
-        elif not name:
-            raise InputError(f"Row {number} of {table.path} has traits but no class. Name it, or delete it.")
-        elif key(name) in classes:
-            raise InputError(f"{table.path} lists '{name}' twice, again in row {number}. Keep one row.")
-        else:
-            classes[key(name)] = row
-    cells = pd.DataFrame(list(classes.values()), columns=range(len(header)), dtype=object)
-    cells = cells.set_index(column).rename_axis(None)
-    cells = cells[[i for i in cells if header[i] or cells[i].any()]]
-    cells.columns = [header[i] for i in cells]
-    named = [name for name in cells if name]
-    if twice := [name for name in named if list(map(key, named)).count(key(name)) > 1]:
-        raise InputError(f"{table.path} has more than one column called {listed(twice[:1])}. Rename them.")
-    cells.attrs["mark"] = decimal_mark(cells.to_numpy().ravel(), table.separator)
-    return cells
 
 
 def learn_readings(cells: pd.DataFrame) -> list[Reading]:
     """Decide how to read each column."""
-    return [
-        {"column": name} | _reading(name, texts.map(tidy), cells.attrs["mark"])
-        for name, texts in cells.items()
-    ]
+    readings = []
+    for name, texts in cells.items():
+        start = {"column": name} | ({"signs": True} if (texts == "+").any() else {})
+        readings.append(start | _reading(name, _tidied(texts, start), cells.attrs["mark"]))
+    return readings
+
+
+def _tidied(texts: pd.Series, reading: Reading) -> pd.Series:
+    return (texts.replace(SIGNS) if reading.get("signs") else texts).map(tidy)
 
 
 def _reading(name: str, texts: pd.Series, mark: str | None) -> Reading:
@@ -100,8 +51,7 @@ def _reading(name: str, texts: pd.Series, mark: str | None) -> Reading:
     elif NOTE_COLUMN.search(name.replace("_", " ")) and numbers.isna().any():
         return {"kind": "left out", "why": "free text"}
     elif numbers.notna().mean() >= 0.5:
-        units = Counter(number[1] for number in numbers.dropna() if number[1])
-        reading = {"kind": "number", "unit": max(units, key=units.__getitem__, default="")}
+        reading = {"kind": "number", "unit": _unit(list(numbers.dropna()), name)}
         values = _measures(filled, mark, reading | {"column": name})
         reading["log"] = bool(values.min() > 0 and values.max() > WIDE_RANGE * values.median())
         scaled = np.log(values) if reading["log"] else values
@@ -127,6 +77,15 @@ def _numbers(texts: pd.Series, mark: str | None, column: str) -> pd.Series:
     return pd.Series(found, texts.index, object)
 
 
+def _unit(numbers: list[tuple[float, str]], column: str) -> str:
+    """Return the commonest unit; none if few cells have it, since people add one where it is not the usual."""
+    units = Counter(unit for _, unit in numbers if unit)
+    unit = max(units, key=units.__getitem__, default="")
+    bare = sum(bool(value) and not written for value, written in numbers)
+    stray = unit.isalpha() and units[unit] < bare and unit not in re.split(r"[\W_]+", tidy(column))
+    return "" if stray else unit
+
+
 def _measures(filled: pd.Series, mark: str | None, reading: Reading) -> pd.Series:
     values = {}
     for name, number in _numbers(filled, mark, reading["column"]).items():
@@ -134,14 +93,15 @@ def _measures(filled: pd.Series, mark: str | None, reading: Reading) -> pd.Serie
             unit = f" in {reading['unit']}" if reading["unit"] else ""
             raise InputError(
                 f"The column '{reading['column']}' holds numbers{unit}, but '{name}' has '{filled[name]}'. "
-                "Correct it or leave it blank; or, if these are categories, write them all as words."
+                "Write it like the others, or leave it blank; or, if these are categories, write them all as words."
             )
         values[name] = number[0]
     return pd.Series(values, dtype=float)
 
 
 def _categories(text: str) -> set[str]:
-    return set(filter(None, (part.strip(" .") for part in re.split(r"[;,/|+&]| and | or ", text))))
+    parts = (part.strip(" .") for part in re.split(r"[;,/|+&]| and | or ", text))
+    return set(filter(None, parts)) or {text}
 
 
 def _encode(texts: pd.Series, mark: str | None, reading: Reading) -> pd.DataFrame:
@@ -175,10 +135,8 @@ def encode(cells: pd.DataFrame, readings: list[Reading]) -> pd.DataFrame:
         raise InputError(
             f"The traits lack the columns {listed(missing)}. A cell may be blank, but not absent."
         )
-    texts = [cells.iloc[:, columns.index(key(each["column"]))].map(tidy) for each in used]
-    return pd.concat(
-        [_encode(t, cells.attrs.get("mark", "."), r) for t, r in zip(texts, used, strict=True)], axis=1
-    )
+    texts = [_tidied(cells.iloc[:, columns.index(key(each["column"]))], each) for each in used]
+    return pd.concat([_encode(t, cells.attrs["mark"], r) for t, r in zip(texts, used, strict=True)], axis=1)
 
 
 def describe(readings: list[Reading]) -> pd.Series:
