@@ -104,6 +104,12 @@ def test_dates_are_left_out_and_settle_no_decimal_mark(form, tmp_path):
     assert data.train.X.tolist() == [[1.5, 2], [3, 4], [5, 6]]
 
 
+def test_a_spreadsheets_day_counts_are_dates_only_under_such_a_name(tmp_path):
+    days = [45366, 45402, 45433, 45465]
+    attributes = load(tmp_path, with_column(with_column(CLEAN, "Date seen", days), "pairs", days)).attributes
+    assert ("Date seen" in attributes, "pairs" in attributes) == (False, True)
+
+
 def test_graded_signs_are_categories(tmp_path):
     data = load(tmp_path, with_column(CLEAN, "growth", ["+", "-", "++", "+"]))
     assert data.attributes.filter(like="growth").to_numpy().tolist() == [

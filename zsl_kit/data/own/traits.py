@@ -18,6 +18,8 @@ from zsl_kit.errors import InputError, listed, unknown
 
 Reading = dict[str, Any]
 NOTE_COLUMN = re.compile(r"\b(notes?|comments?|remarks?|descriptions?)\b", re.IGNORECASE)
+DATE_COLUMN = re.compile(r"date|checked|created|modified|recorded", re.IGNORECASE)
+DAY_COUNT = re.compile(r"[2-5]\d{4}([.,]\d+)?")  # a spreadsheet's date that has lost its format
 SIGNS = {"+": "yes", "-": "no", "\u2013": "no", "\u2212": "no"}  # in a column that has a lone plus
 WIDE_RANGE = 20  # a column whose largest value is this many medians goes on a log scale
 
@@ -42,7 +44,9 @@ def _reading(name: str, texts: pd.Series, mark: str | None) -> Reading:
             "kind": "left out",
             "why": "empty" if not len(filled) else "an identifier" if name else "no name",
         }
-    if all(map(DATE.fullmatch, filled)):
+    if all(map(DATE.fullmatch, filled)) or (
+        DATE_COLUMN.search(name) and all(map(DAY_COUNT.fullmatch, filled))
+    ):
         return {"kind": "left out", "why": "dates"}
     numbers = _numbers(filled, mark, name)
     if filled.isin(YES_NO).all():
