@@ -5,7 +5,10 @@ import re
 from copy import deepcopy
 
 import nbformat
+import numpy as np
+import pandas as pd
 import pytest
+import torch
 from conftest import command
 from nbformat.v4 import new_code_cell
 
@@ -64,6 +67,7 @@ CLAIMS = {
         "We use autograd, and compare": "torch.allclose(ours, theirs)",
         "within a few points of each other": "np.ptp(table[['t1', 'ausuc']].to_numpy(), axis=0).max() < 5",
         "It stays above zero": "(dgdi.history_.wasserstein > 0).all()",
+        "the penalty settles near 1": "abs(dgdi.history_.gradient_penalty.iloc[-1] - 1) < 0.2",
         "that does not show": "table.ausuc.iloc[2] < table.ausuc.iloc[0] + 1",
         "tighter than real ones": "spreads['generated'] < spreads['real']",
     },
@@ -72,6 +76,7 @@ CLAIMS = {
         "goes on to memorise": "noise.iloc[-1, 0] < noise.iloc[:, 0].max() - 5",
         "GCE ends well ahead": "noise.iloc[-1, 1] > noise.iloc[-1, 0] + 5",
         "On Hangul, H rises": "after.h > before.h",
+        "T1 gains little or even slips": "after.t1 < before.t1 + 2 and before.t1 > 90",
         "cleaner labels, and fewer": "quality.accuracy.is_monotonic_increasing and quality.kept.is_monotonic_decreasing",
         "the hard classes drop out first": "quality['min'].iloc[-1] < quality['mean'].iloc[-1] / 4",
         "undoes most of the harm": "outcomes.H['cautious'] > (outcomes.H['no pool'] + outcomes.H['trusting the pool']) / 2",
@@ -191,6 +196,32 @@ class TestEachLesson:
         found = verdicts(runs[f"blank {number}"])
         assert [verdict for verdict, _ in found] == ["not answered"] * 3 + ["not yet"] * 3
         assert not any("stopped with" in hint for _, hint in found)
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("class_accuracy", "100 * np.mean([(predicted[true == c] == c).all() for c in np.unique(true)])"),
+        ("ranking_loss", "np.maximum(0, 1 + scores[1:] - scores[0]).sum()"),
+        ("miss", "np.linalg.norm(samples.mean() - prototype)"),
+        ("penalised_choice", "(scores - seen).argmax(1)"),
+        ("imagine", "generator(rows).repeat_interleave(n, 0)"),
+        ("critic_loss", "fake_scores.mean() - real_scores.mean() + weight * (slopes - 1).abs().mean()"),
+        ("classifier_loss", "-logits.log_softmax(1).amax(1).mean()"),
+        (
+            "gap_in_errors",
+            "abs(first.mean() - second.mean()) / np.sqrt((first.var(ddof=1) + second.var(ddof=1)) / 2)",
+        ),
+        ("scaled", "((column - column.min()) / (column.max() - column.min())).fillna(0.5)"),
+        ("doubtful", "names.file[::-1][:n].tolist()"),
+    ],
+)
+def test_a_near_miss_is_not_taken_for_right(name, answer, capsys):
+    cells = [cell for lesson in LESSONS.values() for cell in without_solutions(deepcopy(lesson)).cells]
+    (i,) = [i for i, cell in enumerate(cells) if cell.source.startswith(f"def {name}(")]
+    code = cells[i].source.replace(BLANK, f"    return {answer}\n") + cells[i + 1].source
+    exec(code, {"np": np, "pd": pd, "torch": torch, "check": check, "expect": expect})
+    assert "not yet. Expected" in capsys.readouterr().out
 
 
 @pytest.mark.full
