@@ -4,11 +4,12 @@ import json
 import os
 import secrets
 import shutil
+import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -142,6 +143,19 @@ class Lab:
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
 
+def _once_listening(server: subprocess.Popen[bytes], folder: Path) -> str:
+    """Return the server's address. It writes that to a file some time before it opens the port."""
+    deadline = time.monotonic() + 120
+    while server.poll() is None and time.monotonic() < deadline:
+        for file in folder.glob(".*/jpserver-*.json"):
+            with suppress(ValueError, OSError):
+                facts = json.loads(file.read_text())
+                socket.create_connection(("127.0.0.1", facts["port"])).close()
+                return facts["url"]
+        time.sleep(0.2)
+    raise RuntimeError("JupyterLab did not start.")
+
+
 @contextmanager
 def jupyter_lab(browser: Browser) -> Iterator[Lab]:
     """Start JupyterLab on loopback, with settings of its own, and open an empty notebook."""
@@ -170,15 +184,11 @@ def jupyter_lab(browser: Browser) -> Iterator[Lab]:
         options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
         server = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=folder, env=environment)
         try:
-            while not (found := [file for file in folder.glob(".*/jpserver-*.json") if file.stat().st_size]):
-                if server.poll() is not None:
-                    raise RuntimeError("JupyterLab did not start.")
-                time.sleep(0.2)
-            time.sleep(1)
+            url = _once_listening(server, folder)
             with browser.new_context(viewport=SCREEN) as context:  # type: ignore[arg-type]
                 page = context.new_page()
                 page.set_default_timeout(30_000)
-                page.goto(f"{json.loads(found[0].read_text())['url']}lab/tree/explore.ipynb?token={token}")
+                page.goto(f"{url}lab/tree/explore.ipynb?token={token}")
                 page.wait_for_function(
                     "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
                 )

@@ -77,6 +77,14 @@ def same_threads():
     torch.set_num_threads(threads)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def not_the_users_cache(tmp_path_factory):
+    """For kernels that start in a module's fixtures, before own_cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ZSL_KIT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ZSL_KIT_CACHE", str(tmp_path_factory.mktemp("cache")))

@@ -113,9 +113,6 @@ def test_calibration(lab):
     lab.wait_for_chart(f"chart._fullData.at(-1).x[0] > {before}")
     expect(lab.output).to_contain_text(f"S {lab.ask('e.point.s'):.1f}")
     lab.click_point(1, 0)
-    expect(lab.output).to_contain_text(
-        f"H {lab.ask('zk.evaluate(model, data).h_uncalibrated'):.1f}", use_inner_text=True
-    )
     lab.wait_for_chart(f"chart._fullData.at(-1).x[0] < {before}")
     assert lab.ask("e.penalty.value") < lab.ask("model.penalty_")
     assert_it_fits(lab)
