@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 import torch
@@ -9,6 +10,7 @@ from sklearn.model_selection import GridSearchCV
 
 import zsl_kit as zk
 from zsl_kit.methods.preprocessing import FeatureScaler
+from zsl_kit.methods.task import Task
 
 
 @pytest.mark.parametrize("routing", [False, True])
@@ -66,6 +68,45 @@ def test_no_seed_is_a_fresh_seed_that_is_recorded(toy):
 def test_narrow_and_wide_features(shape):
     data = make_toy(**shape)
     assert zk.evaluate(fit(zk.RidgeToFeatures(), data), data).t1 > 80
+
+
+@pytest.mark.parametrize("method", ["kriging", "ridge_to_features"])
+def test_a_few_loud_columns_do_not_drown_the_others(method, toy):
+    rng = np.random.default_rng(0)
+    X, X_test = (
+        np.c_[20 + part.X / 10, rng.lognormal(6, 1, (len(part), 4))] for part in (toy.train, toy.test)
+    )
+    data = zk.Dataset.from_arrays(X, toy.train.y, toy.attributes, X_test, toy.test.y)
+    assert zk.evaluate(fit(zk.METHODS[method](), data), data).h > 70
+
+
+def test_pixels_with_blank_margins_are_not_taken_for_mixed_units(hangul):
+    assert fit(zk.RidgeToFeatures(calibrate=False), hangul).scaler_.length is not None
+
+
+def test_copies_of_samples_do_not_flatter_the_calibration_or_an_estimate():
+    data = make_toy(per_class=6, noise=2.5, surprise=0.3)
+    copied = zk.Dataset.from_arrays(np.tile(data.train.X, (4, 1)), np.tile(data.train.y, 4), data.attributes)
+    train, fold = Task.checked(copied.train.X, copied.train.y, data.attributes).hold_out(0)
+    assert np.isin(fold.y, train.y).any()
+    assert torch.cdist(fold.X, train.X).min() > 1
+    assert 0 < zk.estimate(zk.Kriging(), copied).s < 95
+
+
+@pytest.mark.parametrize("settings", [{"per_class": 2}, {"noise": 0}])
+def test_an_estimate_says_when_it_lacks_samples(settings):
+    with pytest.raises(zk.InputError, match="too few different samples to estimate"):
+        zk.estimate(zk.Kriging(), make_toy(**settings))
+
+
+def test_a_data_set_from_dataframes_matches_columns_by_name(toy):
+    X, X_test = (pd.DataFrame(part.X).add_prefix("f") for part in (toy.train, toy.test))
+    data = zk.Dataset.from_arrays(X, toy.train.y, toy.attributes, X_test.iloc[:, ::-1], toy.test.y)
+    assert data.fingerprint == toy.fingerprint
+    assert toy.attributes.attrs == {}
+    model = fit(zk.RidgeToFeatures(), data)
+    assert model.predict(X_test.iloc[:, ::-1]).tolist() == model.predict(toy.test.X).tolist()
+    assert "new" in model.add_classes(data.attributes.iloc[:1].set_axis(["new"]) / 2).classes_
 
 
 @given(st.integers(0, 999), st.sampled_from([5, 40]), st.sampled_from(["whiten", "minmax", None]))

@@ -29,7 +29,7 @@ def test_left_out_errors_equal_those_of_really_leaving_out():
 
 def test_scores_follow_the_formula():
     data = make_toy(surprise=0.5)
-    model = fit(zk.Kriging(calibrate=False, error_weight=0.7, prior_samples=4, class_axes=3), data)
+    model = fit(zk.Kriging(calibrate=False, error_weight=0.7, prior_samples=20, class_axes=3), data)
     inputs = model._inputs(model.A_[model.seen_], bandwidth := model.chosen_["bandwidth"])
     errors = ordinary_kriging(inputs, model.means_, model.ridge / bandwidth, bandwidth)[1].numpy()
     points = model.transform(data.test.X[::20])
@@ -69,6 +69,17 @@ def test_the_kernel_suits_the_data():
         for means in (straight, np.sin(straight))
     ]
     assert chosen[0] > chosen[1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_four_seen_classes_are_enough(seed):
+    data = make_toy(seed, classes=6, unseen=2, traits=3, per_class=8)
+    assert zk.evaluate(fit(zk.Kriging(), data), data).h > 60
+
+
+def test_classes_need_no_spread():
+    data = make_toy(noise=0)
+    assert zk.evaluate(fit(zk.Kriging(), data), data).t1 == 100
 
 
 def test_a_trait_that_no_seen_class_has_changes_nothing(toy):

@@ -38,6 +38,7 @@ def test_features_are_matched_by_name_in_a_file_and_in_a_dataframe(columns, tmp_
     model, table = trained(tmp_path, features=samples(columns)), samples(columns).iloc[:, 2::-1]
     expected = model.predict_proba(table.to_numpy()[:, ::-1])
     np.testing.assert_allclose(model.predict_proba(table), expected)
+    np.testing.assert_allclose(model.predict_proba(table.rename(columns={"a": " A"})), expected)
     table.to_csv(tmp_path / "new.csv", index=False)
     np.testing.assert_allclose(zk.predict(model, tmp_path / "new.csv").probability, expected.max(1))
 

@@ -106,8 +106,19 @@ def test_dates_are_left_out_and_settle_no_decimal_mark(form, tmp_path):
 
 def test_a_spreadsheets_day_counts_are_dates_only_under_such_a_name(tmp_path):
     days = [45366, 45402, 45433, 45465]
-    attributes = load(tmp_path, with_column(with_column(CLEAN, "Date seen", days), "pairs", days)).attributes
-    assert ("Date seen" in attributes, "pairs" in attributes) == (False, True)
+    for name, kept in {
+        "Date seen": False,
+        "checked": False,
+        "Max recorded mass": True,
+        "Validated": True,
+    }.items():
+        assert (name in load(tmp_path, with_column(CLEAN, name, days)).attributes) == kept
+
+
+def test_fractions_are_measurements_under_any_name(tmp_path):
+    values = [0.5, 1.25, 0.75, 2]
+    data = load(tmp_path, with_column(CLEAN, "NO", values), with_column(FEATURES, "index", values[:3]))
+    assert ("NO" in data.attributes, data.train.X[:, 2].tolist()) == (True, values[:3])
 
 
 def test_graded_signs_are_categories(tmp_path):
@@ -170,6 +181,11 @@ def test_twins_by_what_can_be_learnt(tmp_path):
             "class,a,b\nGadwall,x,\nIvory Gull,,x\nGeai bleu é,x,x\nCrow,,\n",
             FEATURES,
             "row 5, 'Crow', has no traits",
+        ),
+        (
+            "class,a,b\nGadwall,+,\nIvory Gull,,+\nGeai bleu é,+,+\nCrow,,\n",
+            FEATURES,
+            "'Crow', has no traits",
         ),
         (CLEAN, FEATURES.replace("a,b", "a,a"), "more than one column called 'a'"),
         (CLEAN.replace("Loud near", "Loud, near"), FEATURES, "Row 2 .* 7 cells"),

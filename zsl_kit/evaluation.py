@@ -39,7 +39,7 @@ def estimate(model: Predictor, data: Dataset, folds: int = 5) -> Estimate:
     """Estimate a model's scores where there is no test set, by letting seen classes play the unseen ones.
 
     Each fold fits and calibrates a copy of the model without a fifth of the classes and a fifth of the other
-    samples, and scores it on those. With five folds, every class has a turn. ``model`` is not changed.
+    samples, and scores it on those. Each fold takes other classes. ``model`` is not changed.
     """
     return Estimate.of([evaluate(*trial) for trial in held_out_trials(model, data, folds)])
 
@@ -56,6 +56,11 @@ def held_out_trials(model: Any, data: Dataset, folds: int = 5) -> Iterator[tuple
     seed = getattr(getattr(model, "model", model), "random_state", 0) or 0
     for fold in progress(range(folds), "Estimating", unit="fold"):
         practice = data.held_out(seed, fold)
+        if not len(practice.test_seen) or len(practice.train) == len(practice.seen_classes):
+            raise InputError(
+                f"{data.name} has too few different samples to estimate scores: a class needs one to train on, "
+                "one to calibrate and one to test. Add more."
+            )
         yield fit_on(clone(model), practice), practice
 
 

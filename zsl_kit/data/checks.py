@@ -95,9 +95,11 @@ def in_column_order(table: pd.DataFrame, columns: Any, what: str) -> pd.DataFram
     named = all(isinstance(name, str) for name in [*table.columns, *expected])
     if not named or list(table.columns) == expected or table.shape[1] != len(expected):
         return table
-    if missing := [name for name in expected if name not in table.columns]:
+    loose = {name.strip().casefold(): name for name in table.columns.difference(expected)}
+    found = [name if name in table.columns else loose.get(name.strip().casefold()) for name in expected]
+    if missing := [name for name, match in zip(expected, found, strict=True) if match is None]:
         raise InputError(f"{what} lacks the columns {listed(missing)}. Use the columns given to fit.")
-    return table[expected]
+    return table[found]
 
 
 def _numeric(table: pd.DataFrame, what: str) -> pd.DataFrame:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from zsl_kit.data.checks import as_attributes, as_features, as_labels, positions
-from zsl_kit.data.origin import row_signatures
+from zsl_kit.data.checks import as_attributes, as_features, as_labels, in_column_order, positions
+from zsl_kit.data.origin import attach_origin, row_signatures
 from zsl_kit.data.own.photos import Unreadable, open_photo
 from zsl_kit.data.splits import HeldOutClasses
 from zsl_kit.errors import InputError, listed
@@ -96,6 +96,12 @@ class Dataset:
         train = split(X, y, "", "train")
         if (X_test is None) != (y_test is None):
             raise InputError("Give both X_test and y_test, or neither.")
+        if isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string":
+            X_test = (
+                in_column_order(X_test, X.columns, "X_test") if isinstance(X_test, pd.DataFrame) else X_test
+            )
+            if "origin" not in table.attrs:
+                attach_origin(table, train.X, {"features": X.columns.tolist()})
         test = train.take(np.arange(0)) if X_test is None else split(X_test, y_test, "_test", "test")
         if test.X.shape[1] != train.X.shape[1]:
             raise InputError(f"X_test has {test.X.shape[1]} features but X has {train.X.shape[1]}.")
@@ -148,8 +154,8 @@ class Dataset:
         :class:`HeldOutClasses`. Copies of a training sample are not tested on.
         """
         folds = HeldOutClasses(fold + 1, random_state=random_state)
-        *_, (train, test) = folds.split(self.train.X, self.train.y)
         signatures = row_signatures(self.train.X)
+        *_, (train, test) = folds.split(self.train.X, self.train.y, signatures)
         test = test[~np.isin(signatures[test], signatures[train])]
         seen = np.isin(self.train.y[test], self.train.y[train])
         parts = (self.train.take(rows) for rows in (train, test[seen], test[~seen]))

@@ -15,7 +15,7 @@ class HeldOutClasses(BaseCrossValidator):
     """Split so that each test fold holds whole classes and a share of the other classes' samples.
 
     The held-out classes play the unseen ones, so a model's ``score`` on the fold is H. Successive folds
-    hold out different classes until all have had a turn. Every other class keeps a training sample.
+    hold out different classes, until all have had a turn. Every other class keeps a training sample.
 
     Parameters
     ----------
@@ -54,17 +54,28 @@ class HeldOutClasses(BaseCrossValidator):
         return self.n_splits
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield the training rows and the test rows of each fold."""
+        """Yield the training rows and the test rows of each fold.
+
+        A class's rows that share one of ``groups`` stay together, unless the class has no other group.
+        """
         _, codes, counts = np.unique(np.ravel(y), return_inverse=True, return_counts=True)
         if len(counts) < MIN_CLASSES:
             raise InputError(
                 f"Holding out classes needs at least {MIN_CLASSES} classes in y, not {len(counts)}."
             )
+        leaders = np.arange(len(codes))  # the first row of each row's group
+        if groups is not None:
+            pairs = np.unique(groups, return_inverse=True)[1] * len(counts) + codes
+            _, first, inverse = np.unique(pairs, return_index=True, return_inverse=True)
+            divisible = np.bincount(codes[first]) > 1
+            leaders = np.where(divisible[codes], first[inverse], leaders)
         rng = np.random.default_rng(self.random_state)
         n_held = np.clip(round(self.class_share * len(counts)), 2, len(counts) - 2)
         n_test = np.minimum(np.maximum(1, np.round(self.sample_share * counts)), counts - 1)
         for held in np.resize(rng.permutation(len(counts)), (self.n_splits, n_held)):
             shuffled = np.lexsort((rng.random(len(codes)), codes))
             rank_in_class = shuffled.argsort() - (counts.cumsum() - counts)[codes]
-            test = np.isin(codes, held) | (rank_in_class < n_test[codes])
+            spared = (rank_in_class < n_test[codes])[leaders]
+            spared &= (np.bincount(codes, spared) < counts)[codes]
+            test = np.isin(codes, held) | spared
             yield np.flatnonzero(~test), np.flatnonzero(test)

@@ -17,6 +17,7 @@ KERNELS = {100.0: 0.5, 20.0: 0.3, 8.0: 0.15, 3.0: 0.0}
 EVENING, STRETCH = 0.4, 1.2
 MOST_EXCUSED, HALFWAY = 0.5, 10.0  # a variance of ten times the mean earns half of the most
 AXIS_SAMPLES = 256  # of a class, at most, from which its axes are found
+FEW_CLASSES, MANY_CLASSES = 10, 60  # few classes predict each other too badly to correct each other's means
 MANY_SAMPLES = 20_000  # from here on, one fold calibrates well enough
 
 
@@ -37,11 +38,11 @@ def class_axes(residuals: Tensor, y: Tensor, n_axes: int) -> Tensor:
 
     An axis's squared length is the share of squared distance that is excused along it.
     """
-    halfway = HALFWAY * residuals.var(0, correction=0).mean() + 1e-30
+    halfway = HALFWAY * residuals.var(0, correction=0).mean().item() + 1e-30
     groups = y.argsort(stable=True).split(y.bincount().tolist())
     axes = residuals.new_zeros(n_axes, len(groups), residuals.shape[1])
     for c, rows in enumerate(groups):
-        own = residuals[rows[:: 1 + (len(rows) - 1) // AXIS_SAMPLES]]
+        own = residuals[rows[:: 1 + (len(rows) - 1) // AXIS_SAMPLES]].double()
         kept = max(0, min(n_axes, len(own) - 2))  # enough to span the samples could give them away
         variances, mixes = (part.flip(-1)[..., :kept] for part in torch.linalg.eigh(own @ own.T / len(own)))
         lengths = (MOST_EXCUSED / len(own) / (halfway + variances.clamp_min(0))).sqrt()
@@ -76,7 +77,8 @@ class Kriging(Sampler):
     error_weight : float
         :math:`\rho`.
     prior_samples : float
-        :math:`\kappa`. The step is never more than half of the error.
+        :math:`\kappa`, in full from 60 seen classes on, and falling to nothing at 10. The step is never more
+        than half of the error.
     class_axes : int
         Principal axes kept for each seen class.
     calibration_folds : int
@@ -104,13 +106,16 @@ class Kriging(Sampler):
         return X if self.radius_ is None else self.radius_ * normalize(X)
 
     def _fit(self, X: Tensor, y: Tensor, A: Tensor) -> None:
-        roomy = self.preprocess == "whiten" and X.shape[1] >= NARROW  # otherwise lengths tell classes apart
+        roomy = (
+            self.scaler_.length is not None and X.shape[1] >= NARROW
+        )  # otherwise lengths tell classes apart
         self.radius_ = X.norm(dim=1).mean().item() if roomy else None
         self._describe_classes(points := self._embed(X), y)
         self.class_axes_ = class_axes(points - self.means_[y], y, self.class_axes)
         errors = self._fit_regression(A, self.means_)
         self.typical_length_ = (self.means_ - errors).norm(dim=1).mean().item()
-        self.centres_ = self.means_ - (self.prior_samples / y.bincount()).clamp_max(0.5)[:, None] * errors
+        prior = self.prior_samples * min(1, max(0, len(A) - FEW_CLASSES) / (MANY_CLASSES - FEW_CLASSES))
+        self.centres_ = self.means_ - (prior / y.bincount()).clamp_max(0.5)[:, None] * errors
         _, roots, axes = torch.linalg.svd(errors * (self.error_weight / len(A)) ** 0.5, full_matrices=False)
         self.error_axes_ = axes.T * (roots / (1 + roots.square()).sqrt())  # I less its square is the inverse
 

@@ -9,6 +9,7 @@ from torch.nn.functional import normalize
 
 # Below these widths, a row's length is too large a part of what it says to be discarded.
 NARROW, FEW_ATTRIBUTES = 32, 6
+FAINT, MOST_FAINT = 0.1, 0.2  # a share of the mean variance, and of what the columns tell
 CHUNK = 4096
 MAX_COMPONENTS = 512
 
@@ -35,6 +36,19 @@ def _signed_root(X: Tensor) -> Tensor:
     return X.abs().sqrt_().copysign_(X)
 
 
+def faint_share(X: Tensor, y: Tensor) -> float:
+    """Return how much of what single columns tell about the class is in columns too faint to outlast whitening.
+
+    It is near 0 for a network's features or for pixels, and large for measurements in different units.
+    """
+    stride = 1 + len(X) // CHUNK
+    Z, y = X[::stride].double(), y[::stride]
+    total, within = Z.var(0, correction=0), (Z - class_means(Z, y)[y]).square_().mean(0)
+    by_chance = (len(y.unique()) - 1) / max(1, len(y) - 1)
+    told = torch.where(Z.amax(0) > Z.amin(0), 1 - within / total - by_chance, 0).clamp_min(0)
+    return (told[total < FAINT * within.mean()].sum() / told.sum().clamp_min(1e-3)).item()
+
+
 @dataclass
 class FeatureScaler:
     """``(x - centre) / spread @ projection``, after a signed square root and unit length if ``length``.
@@ -55,8 +69,9 @@ class FeatureScaler:
         """Fit one of three kinds.
 
         ``None`` changes nothing. ``"minmax"`` maps each column to [0, 1]. ``"whiten"`` takes signed square
-        roots and unit length (or standard columns, if they are few), whitens by the within-class covariance
-        plus ``ridge`` times its mean eigenvalue, and keeps the leading principal components.
+        roots and unit length (or standard columns, if they are few or on very different scales), whitens by
+        the within-class covariance plus ``ridge`` times its mean eigenvalue, and keeps the leading principal
+        components.
         """
         n, d = X.shape
         if kind is None:
@@ -64,7 +79,7 @@ class FeatureScaler:
         if kind == "minmax":
             low, high = X.amin(0), X.amax(0)
             return cls(low, torch.where(high > low, high - low, 1))
-        if d < NARROW:
+        if d < NARROW or faint_share(X, y) > MOST_FAINT:
             spread = torch.where(X.amax(0) > X.amin(0), X.double().std(0).float(), 1)
             scaler = cls(X.mean(0), spread)
         else:

@@ -1,7 +1,7 @@
 """The checked inputs of one fit."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Self
 
@@ -30,6 +30,7 @@ class Task:
     attributes: pd.DataFrame
     feature_names: np.ndarray | None = None
     origin: dict[str, Any] | None = None
+    signatures: np.ndarray | None = None  # of the rows of ``features``, to keep copies on one side of a fold
 
     @classmethod
     def checked(cls, X: Any, y: Any, attributes: Any) -> Self:
@@ -49,11 +50,10 @@ class Task:
         if alike := twins(table, np.bincount(codes, minlength=len(table)) > 0):
             warnings.warn(alike, stacklevel=3)
         origin, table.attrs = origin_of(table, features), {}
-        rows = np.lexsort((row_signatures(features), codes))
+        rows = np.lexsort((signatures := row_signatures(features), codes))
         named = isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string"
-        return cls(
-            features, rows, codes[rows], table, np.array(X.columns.tolist()) if named else None, origin
-        )
+        names = np.array(X.columns.tolist()) if named else None
+        return cls(features, rows, codes[rows], table, names, origin, signatures)
 
     @property
     def X(self) -> Tensor:
@@ -75,8 +75,15 @@ class Task:
                 f"{MIN_CLASSES}. {remedy}"
             )
         y = (seen.cumsum() - 1)[self.y]
-        for train, test in islice(HeldOutClasses(turn + 10, random_state=seed).split(y, y), turn, None):
+        folds = HeldOutClasses(turn + 10, random_state=seed)
+        part = replace(self, y=y, attributes=self.attributes[seen])
+        copies = None if self.signatures is None else self.signatures[self.rows]
+        for train, test in islice(folds.split(y, y, copies), turn, None):
             if np.isin(y[test], y[train]).any():
-                table = self.attributes[seen]
-                return tuple(type(self)(self.features, self.rows[r], y[r], table) for r in (train, test))  # type: ignore[return-value]
+                return part._taking(train), part._taking(test)
         raise InputError(f"Too few samples to calibrate: no class can spare one for validation. {remedy}")
+
+    def _taking(self, rows: np.ndarray) -> Self:
+        return type(self)(
+            self.features, self.rows[rows], self.y[rows], self.attributes, signatures=self.signatures
+        )

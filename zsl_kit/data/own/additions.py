@@ -18,12 +18,11 @@ def new_attributes(rows: Any, known: pd.DataFrame, origin: dict[str, Any]) -> pd
     """Return attributes like those in ``known``, from what :meth:`add_classes` takes."""
     readings, marks = origin.get("traits"), origin.get("trait_marks", {})
     mark = next(iter(marks.values()), None) or "."  # for text that is typed into a dict or a DataFrame
-    encoded = isinstance(rows, pd.DataFrame) and rows.attrs.get("origin")  # cut from a loaded data set
+    encoded = getattr(rows, "attrs", {}).get("origin", {}).get("traits")  # cut from a loaded data set
     if isinstance(rows, str | Path):
         if not (path := Path(rows).expanduser()).is_file():
             raise InputError(f"There is no trait table at {path}.")
-        traits = [reading["column"] for reading in readings] if readings else known.columns
-        rows = class_rows(file := Table(path), known.index, traits, marks)
+        rows = class_rows(file := Table(path), known.index, origin.get("trait_index"), marks)
         mark, old = rows.attrs["mark"], rows.index.map(key).isin(known.index.map(key))
         rows = rows[~old]  # so that the first table, grown, will do
         for note in file.notes:
@@ -31,14 +30,14 @@ def new_attributes(rows: Any, known: pd.DataFrame, origin: dict[str, Any]) -> pd
     elif isinstance(rows, Mapping):
         rows = pd.DataFrame.from_dict(dict(rows), orient="index")
     elif isinstance(rows, pd.Series):
-        rows, encoded = rows.to_frame().T, rows.attrs.get("origin")
+        rows = rows.to_frame().T
     if not isinstance(rows, pd.DataFrame) or not len(rows):
         raise InputError(
             "rows holds no new class. Give a table's path, a DataFrame indexed by class, or a dict."
         )
     if isinstance(rows.index, pd.RangeIndex) and (named := [c for c in rows if key(c) in CLASS_COLUMNS]):
         rows = rows.set_index(named[0])
-    if encoded and readings and encoded["traits"] != readings:
+    if encoded and readings and encoded != readings:
         raise InputError(
             "These attributes were scaled for another trait table. Give that table's path instead."
         )

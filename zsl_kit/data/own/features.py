@@ -10,7 +10,7 @@ import numpy as np
 
 from zsl_kit.data.checks import as_features
 from zsl_kit.data.own.cells import DATE, NUMBER, Marks, decimal_mark, read_number, tidy
-from zsl_kit.data.own.rows import CLASS_COLUMNS, ID_COLUMN, require_names
+from zsl_kit.data.own.rows import CLASS_COLUMNS, ID_COLUMN, is_identifier, require_names
 from zsl_kit.data.own.table import Table, key
 from zsl_kit.errors import InputError, listed
 
@@ -33,9 +33,9 @@ class FeatureTable:
             require_names(table)
         self.table, self.numeric, self.text = table, list[int](), list[int]()
         for i, name in enumerate(table.header):
-            if filled := [text for row in table.head[:20] if (text := tidy(row[i]))] or name:
+            if (filled := [text for row in table.head[:20] if (text := tidy(row[i]))]) or name:
                 numbers = sum(map(_is_number, filled)) > len(filled) / 2
-                labels = ID_COLUMN.fullmatch(name) or key(name) in CLASS_COLUMNS
+                labels = is_identifier(name, filled) or key(name) in CLASS_COLUMNS
                 (self.numeric if numbers and not labels else self.text).append(i)
         cells = (row[i] for row in table.head for i in self.numeric[:50])
         self.mark = decimal_mark(cells, table.separator, marks)

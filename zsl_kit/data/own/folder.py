@@ -57,7 +57,7 @@ def load_folder(folder: Path, backbone: str | Path | None = None) -> Dataset:
     cells = class_rows(table, given)
     names = _joined(given, cells.index, source, table.path)
     origin["traits"] = readings = learn_readings(cells)
-    origin["trait_marks"] = {table.separator: cells.attrs["mark"]}
+    origin |= {"trait_index": cells.attrs["index"], "trait_marks": {table.separator: cells.attrs["mark"]}}
     attributes = as_attributes(encode(cells, readings))
     report = describe(readings)
     if len(left := report[report.str.startswith("left out")]):

@@ -1,7 +1,7 @@
 """Find the classes in a trait table: which column names them, and which rows are none."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -13,9 +13,16 @@ Rows = dict[int, list[str]]  # under their numbers in the file
 CLASS_COLUMNS = ("class", "label", "species", "classname", "name")
 ID_COLUMN = re.compile(
     r".*[a-z](ID|Id)|(?i:(.*[\s_-])?id ?#?|index|idx|n[or]\.?|#|row|sample|file(name)?|path|unnamed: \d+|"
-    r"|(sample|specimen|species|taxon|class|label|row|record|serial)[\s_-]?(id|idx|index|n[or]\.?|num(ber)?|#))"
+    r"|(sample|specimen|species|taxon|class|label|record|serial)[\s_-]?(id|idx|index|n[or]\.?|num(ber)?|#))"
 )
+FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*(e[+-]?\d+)?")
 TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average")
+
+
+def is_identifier(name: str, cells: Sequence[str]) -> bool:
+    """Say whether a column only tells rows apart. Fractions are measurements, even under a name such as NO."""
+    fractions = sum(bool(FRACTION.fullmatch(cell)) for cell in cells)
+    return bool(ID_COLUMN.fullmatch(name)) and not (name and fractions > len(cells) / 2)
 
 
 def require_names(table: Table) -> None:
@@ -30,20 +37,19 @@ def require_names(table: Table) -> None:
 
 
 def class_rows(
-    table: Table, known: Iterable[str], traits: Iterable[str] = (), marks: Marks | None = None
+    table: Table, known: Iterable[str], index: str | None = None, marks: Marks | None = None
 ) -> pd.DataFrame:
     """Return the table's cells indexed by class, from the column that holds most of the ``known`` names.
 
-    If there was an earlier table, ``traits`` are its other columns, and ``marks`` its way with decimals.
+    If there was an earlier table, ``index`` is the name of its class column, and ``marks`` its way with decimals.
     """
     require_names(table)
     keys, header = set(map(key, known)), table.header
-    others = set(map(key, traits)) - {""}
 
     def merit(i: int) -> tuple[bool, int, bool, bool]:
         found = {key(row[i]) for row in rows.values()}
         return (
-            key(header[i]) not in others,
+            index is not None and key(header[i]) == key(index) and any(found),
             len(found & keys),
             key(header[i]) in CLASS_COLUMNS,
             bool(found - {""}),
@@ -75,6 +81,7 @@ def class_rows(
     named = [name for name in cells if name]
     if twice := [name for name in named if list(map(key, named)).count(key(name)) > 1]:
         raise InputError(f"{table.path} has more than one column called {listed(twice[:1])}. Rename them.")
+    cells.attrs["index"] = header[column]
     cells.attrs["mark"] = decimal_mark(cells.to_numpy().ravel(), table.separator, marks)
     return cells
 
@@ -87,7 +94,9 @@ def _without_remarks(table: Table, rows: Rows, column: int, keys: set[str]) -> R
         if (text := row[column] or row[0]) and sum(map(bool, row)) == 1 < len(row) and key(text) not in keys
     }
     kept = {number: row for number, row in rows.items() if number not in remarks}
-    entries = {tidy(cell) for row in kept.values() for i, cell in enumerate(row) if cell and i != column}
+    entries = {tidy(cell) for row in kept.values() for i, cell in enumerate(row) if cell and i != column} - {
+        "+"
+    }
     for number, text in remarks.items():
         advice = f"row {number}, '{text}', has no traits. If it is a class, put - in one of its cells"
         if rows[number][column] and all(map(YES_NO.get, entries)):  # in a table of ticks, it may be

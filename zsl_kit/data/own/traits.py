@@ -12,13 +12,15 @@ import numpy as np
 import pandas as pd
 
 from zsl_kit.data.own.cells import DATE, YES_NO, read_number, tidy
-from zsl_kit.data.own.rows import ID_COLUMN
+from zsl_kit.data.own.rows import is_identifier
 from zsl_kit.data.own.table import key
 from zsl_kit.errors import InputError, listed, unknown
 
 Reading = dict[str, Any]
 NOTE_COLUMN = re.compile(r"\b(notes?|comments?|remarks?|descriptions?)\b", re.IGNORECASE)
-DATE_COLUMN = re.compile(r"date|checked|created|modified|recorded", re.IGNORECASE)
+DATE_COLUMN = re.compile(
+    r"(^|[\s_])date($|[\s_])|^(last )?(checked|created|modified|recorded)( on| at)?$", re.IGNORECASE
+)
 DAY_COUNT = re.compile(r"[2-5]\d{4}([.,]\d+)?")  # a spreadsheet's date that has lost its format
 SIGNS = {"+": "yes", "-": "no", "\u2013": "no", "\u2212": "no"}  # in a column that has a lone plus
 WIDE_RANGE = 20  # a column whose largest value is this many medians goes on a log scale
@@ -39,7 +41,7 @@ def _tidied(texts: pd.Series, reading: Reading) -> pd.Series:
 
 def _reading(name: str, texts: pd.Series, mark: str | None) -> Reading:
     filled = texts[texts != ""]
-    if ID_COLUMN.fullmatch(name) or not len(filled):
+    if is_identifier(name, filled.tolist()) or not len(filled):
         return {
             "kind": "left out",
             "why": "empty" if not len(filled) else "an identifier" if name else "no name",
