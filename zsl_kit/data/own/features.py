@@ -69,8 +69,8 @@ class FeatureTable:
         names = [table.header[i] for i in columns]
         if not columns:
             raise InputError(f"{table.path} needs columns of numbers, each under a name of its own.")
-        counts = Counter([*table.header, *names])
-        if twice := [name for name in dict.fromkeys(names) if counts[name] > 2]:
+        counts = Counter(table.header)
+        if twice := [name for name in dict.fromkeys(names) if counts[name] > 1]:
             raise InputError(f"{table.path} has more than one column called {listed(twice)}. Rename them.")
         identifier = next((i for i in self.text if ID_COLUMN.fullmatch(table.header[i])), None)
         X, labels, ids = [], [], []

@@ -94,12 +94,13 @@ def _without_remarks(table: Table, rows: Rows, column: int, keys: set[str]) -> R
         if (text := row[column] or row[0]) and sum(map(bool, row)) == 1 < len(row) and key(text) not in keys
     }
     kept = {number: row for number, row in rows.items() if number not in remarks}
-    entries = {tidy(cell) for row in kept.values() for i, cell in enumerate(row) if cell and i != column} - {
-        "+"
-    }
+    entries = {tidy(cell) for row in kept.values() for i, cell in enumerate(row) if cell and i != column}
+    only_ticks = all(
+        entry == "+" or YES_NO.get(entry) for entry in entries
+    )  # then a class may well have none
     for number, text in remarks.items():
         advice = f"row {number}, '{text}', has no traits. If it is a class, put - in one of its cells"
-        if rows[number][column] and all(map(YES_NO.get, entries)):  # in a table of ticks, it may be
+        if rows[number][column] and only_ticks:
             raise InputError(f"{table.path}: {advice}; if not, delete it.")
         table.notes.append(f"{table.path.name}: {advice}. It was ignored.")
     return kept
