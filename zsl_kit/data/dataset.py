@@ -97,9 +97,8 @@ class Dataset:
         if (X_test is None) != (y_test is None):
             raise InputError("Give both X_test and y_test, or neither.")
         if isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string":
-            X_test = (
-                in_column_order(X_test, X.columns, "X_test") if isinstance(X_test, pd.DataFrame) else X_test
-            )
+            if isinstance(X_test, pd.DataFrame):
+                X_test = in_column_order(X_test, X.columns, "X_test")
             if "origin" not in table.attrs:
                 attach_origin(table, train.X, {"features": X.columns.tolist()})
         test = train.take(np.arange(0)) if X_test is None else split(X_test, y_test, "_test", "test")

@@ -106,9 +106,8 @@ class Kriging(Sampler):
         return X if self.radius_ is None else self.radius_ * normalize(X)
 
     def _fit(self, X: Tensor, y: Tensor, A: Tensor) -> None:
-        roomy = (
-            self.scaler_.length is not None and X.shape[1] >= NARROW
-        )  # otherwise lengths tell classes apart
+        # In few or standardised columns, lengths tell classes apart.
+        roomy = self.scaler_.length is not None and X.shape[1] >= NARROW
         self.radius_ = X.norm(dim=1).mean().item() if roomy else None
         self._describe_classes(points := self._embed(X), y)
         self.class_axes_ = class_axes(points - self.means_[y], y, self.class_axes)

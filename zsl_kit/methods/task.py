@@ -1,7 +1,7 @@
 """The checked inputs of one fit."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Self
 
@@ -76,14 +76,13 @@ class Task:
             )
         y = (seen.cumsum() - 1)[self.y]
         folds = HeldOutClasses(turn + 10, random_state=seed)
-        part = replace(self, y=y, attributes=self.attributes[seen])
         copies = None if self.signatures is None else self.signatures[self.rows]
         for train, test in islice(folds.split(y, y, copies), turn, None):
             if np.isin(y[test], y[train]).any():
-                return part._taking(train), part._taking(test)
+                table = self.attributes[seen]
+                training, validation = (
+                    type(self)(self.features, self.rows[r], y[r], table, signatures=self.signatures)
+                    for r in (train, test)
+                )
+                return training, validation
         raise InputError(f"Too few samples to calibrate: no class can spare one for validation. {remedy}")
-
-    def _taking(self, rows: np.ndarray) -> Self:
-        return type(self)(
-            self.features, self.rows[rows], self.y[rows], self.attributes, signatures=self.signatures
-        )
