@@ -13,9 +13,9 @@ import torch
 from PIL import Image
 from transformers import AutoImageProcessor, AutoModel
 
-from zsl_kit.data.own.backbones import DEFAULT, load_backbone
-from zsl_kit.data.own.extraction import extract
-from zsl_kit.data.own.photos import files_under
+from zsl_kit.data.photos.backbones import DEFAULT, load_backbone
+from zsl_kit.data.photos.extraction import extract
+from zsl_kit.data.photos.files import files_under
 
 
 @torch.inference_mode()

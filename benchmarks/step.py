@@ -15,7 +15,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 import zsl_kit as zk
 from benchmarks import plain
-from zsl_kit.methods.neural import Neural
+from zsl_kit.core.neural import Neural
 from zsl_kit.nn.hardware import pick_precision
 from zsl_kit.nn.loop import Plan, graphed
 from zsl_kit.nn.networks import tuned

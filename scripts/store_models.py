@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 import zsl_kit as zk
+from zsl_kit.core.storage import FORMAT_VERSION
 from zsl_kit.methods import WRAPPERS
 from zsl_kit.methods.build import build_model
-from zsl_kit.methods.storage import FORMAT_VERSION
 
 FOLDER = Path(__file__).parents[1] / "tests" / "stored" / f"format_{FORMAT_VERSION}"
 

@@ -51,7 +51,7 @@ def small(name, **settings):
 
 
 def fit(model, data, **extra):
-    return model.fit(data.train.X, data.train.y, data.attributes, **extra)
+    return model.fit(data.train.X, data.train.y, data.attributes, origin=data.origin, **extra)
 
 
 def make_toy(seed=0, classes=25, unseen=5, per_class=16, width=40, traits=6, noise=0.35, surprise=0.0):

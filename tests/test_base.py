@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from sklearn.model_selection import GridSearchCV
 
 import zsl_kit as zk
-from zsl_kit.methods.preprocessing import FeatureScaler
-from zsl_kit.methods.task import Task
+from zsl_kit.core.preprocessing import FeatureScaler
+from zsl_kit.core.task import Task
 
 
 @pytest.mark.parametrize("routing", [False, True])

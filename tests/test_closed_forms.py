@@ -12,7 +12,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 
 import zsl_kit as zk
-from zsl_kit.methods import eszsl
+from zsl_kit.methods.direct import eszsl
 
 DATA = make_toy(width=12)
 RAW = {"preprocess": None, "calibrate": False}

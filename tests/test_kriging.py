@@ -4,8 +4,8 @@ import torch
 from conftest import fit, make_toy
 
 import zsl_kit as zk
-from zsl_kit.methods.kriging import class_axes, ordinary_kriging
-from zsl_kit.methods.preprocessing import class_means
+from zsl_kit.core.preprocessing import class_means
+from zsl_kit.methods.generative.kriging import class_axes, ordinary_kriging
 
 
 def test_left_out_errors_equal_those_of_really_leaving_out():

@@ -8,7 +8,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map
 
 import zsl_kit as zk
-from zsl_kit.methods import neural
+from zsl_kit.core import neural
 from zsl_kit.nn import hardware
 from zsl_kit.nn.loop import Plan, adam, descend, train
 from zsl_kit.nn.networks import Linear, tuned

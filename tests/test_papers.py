@@ -7,9 +7,10 @@ from conftest import fit, small
 from torch.nn.functional import cross_entropy
 
 import zsl_kit as zk
-from zsl_kit.methods import dgdi, ibvae, neural
-from zsl_kit.methods.dgdi import adapted_lambda
-from zsl_kit.methods.ibvae import adapted_eta
+from zsl_kit.core import neural
+from zsl_kit.methods.generative import dgdi, ibvae
+from zsl_kit.methods.generative.dgdi import adapted_lambda
+from zsl_kit.methods.generative.ibvae import adapted_eta
 
 
 def first_step(model, toy, monkeypatch, module):

@@ -15,9 +15,9 @@ from PIL import Image, ImageOps
 
 import zsl_kit as zk
 from zsl_kit.analysis.scores import harmonic_mean, mean_class_accuracy
-from zsl_kit.data.own import extraction
-from zsl_kit.data.own.backbones import Backbone, load_backbone
-from zsl_kit.data.own.photos import open_photo
+from zsl_kit.data.photos import extraction
+from zsl_kit.data.photos.backbones import Backbone, load_backbone
+from zsl_kit.data.photos.files import open_photo
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 NAMES = ["=1+1", "<script>alert(1)<script>", *(f"kind {i}" for i in range(14))]

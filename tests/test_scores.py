@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 import zsl_kit as zk
 from zsl_kit.analysis.scores import at_penalty, score_matrix, trade_off
-from zsl_kit.methods.calibration import best_penalty, best_temperature
+from zsl_kit.core.calibration import best_penalty, best_temperature
 
 SEEN = np.array([True, False, True, False, True])
 

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import zsl_kit as zk
-from zsl_kit.data.own.cells import read_number
+from zsl_kit.data.tables.cells import read_number
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

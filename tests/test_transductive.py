@@ -13,7 +13,7 @@ from torch.nn.functional import cross_entropy
 import zsl_kit as zk
 from benchmarks.pools import degenerate_pools
 from zsl_kit.analysis.pseudo_labels import Round
-from zsl_kit.methods import neural
+from zsl_kit.core import neural
 from zsl_kit.methods.transductive import self_training
 from zsl_kit.methods.transductive.evidence import left_out_likelihoods
 from zsl_kit.nn.loop import Plan, adam, descend, train

@@ -18,7 +18,7 @@ _EXPORTS = {
     "SelfTraining SelfLearning AnchoredClustering",
     "analysis.pseudo_labels": "pseudo_label_table",
     "prediction": "predict",
-    "methods.storage": "load_model",
+    "core.storage": "load_model",
     "batch.record": "record",
     "batch.sweeps.run": "sweep",
     "batch.sweeps.store": "load_results",

@@ -11,13 +11,13 @@ from sklearn.base import clone
 from zsl_kit.analysis.hubness import Hubness
 from zsl_kit.analysis.scores import MEANINGS, Estimate, Scores, score_matrix
 from zsl_kit.analysis.shift import prototype_shift
+from zsl_kit.core.predictor import Predictor
 from zsl_kit.data import Dataset, Split
 from zsl_kit.data.checks import positions
 from zsl_kit.data.splits import MIN_CLASSES
 from zsl_kit.errors import InputError, listed
 from zsl_kit.inspection.hubs import Neighbourhood
 from zsl_kit.methods.build import build_model
-from zsl_kit.methods.predictor import Predictor
 from zsl_kit.methods.transductive.base import Transductive
 from zsl_kit.progress import progress
 
@@ -67,8 +67,10 @@ def held_out_trials(model: Any, data: Dataset, folds: int = 5) -> Iterator[tuple
 def fit_on(model: Any, data: Dataset) -> Any:
     """Fit on the training samples. A transductive wrapper gets the test features as its pool."""
     if isinstance(model, Transductive):
-        return model.fit(data.train.X, data.train.y, data.attributes, model.test_pool(data).X)
-    return model.fit(data.train.X, data.train.y, data.attributes)
+        return model.fit(
+            data.train.X, data.train.y, data.attributes, model.test_pool(data).X, origin=data.origin
+        )
+    return model.fit(data.train.X, data.train.y, data.attributes, origin=data.origin)
 
 
 def compare(

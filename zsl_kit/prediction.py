@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from zsl_kit.data.own.backbones import recorded_backbone
-from zsl_kit.data.own.cells import Marks
-from zsl_kit.data.own.extraction import extract, skipped_note
-from zsl_kit.data.own.features import FeatureTable
-from zsl_kit.data.own.photos import files_under
-from zsl_kit.data.own.table import SUFFIXES, Table
+from zsl_kit.core.predictor import Predictor
+from zsl_kit.core.preprocessing import CHUNK
+from zsl_kit.core.storage import load_model
+from zsl_kit.data.photos.backbones import recorded_backbone
+from zsl_kit.data.photos.extraction import extract, skipped_note
+from zsl_kit.data.photos.files import files_under
+from zsl_kit.data.tables.cells import Marks
+from zsl_kit.data.tables.features import FeatureTable
+from zsl_kit.data.tables.table import SUFFIXES, Table
 from zsl_kit.errors import InputError
-from zsl_kit.methods.predictor import Predictor
-from zsl_kit.methods.preprocessing import CHUNK
-from zsl_kit.methods.storage import load_model
 
 
 def predict(

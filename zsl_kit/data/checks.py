@@ -65,7 +65,6 @@ def as_attributes(attributes: Any) -> pd.DataFrame:
     if table.empty:
         raise InputError("attributes is empty. Give one row per class and at least one column.")
     table = _numeric(table, "attributes").set_axis(pd.Index(table.index.tolist()))
-    table.attrs = getattr(attributes, "attrs", {})
     if table.index.hasnans or table.index.inferred_type not in ("string", "integer"):
         raise InputError(f"Class names must be all text or all whole numbers, but are {listed(table.index)}.")
     if table.index.has_duplicates:

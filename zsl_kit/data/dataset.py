@@ -12,8 +12,8 @@ import pandas as pd
 from PIL import Image
 
 from zsl_kit.data.checks import as_attributes, as_features, as_labels, in_column_order, positions
-from zsl_kit.data.origin import attach_origin, row_signatures
-from zsl_kit.data.own.photos import Unreadable, open_photo
+from zsl_kit.data.copies import row_signatures
+from zsl_kit.data.photos.files import Unreadable, open_photo
 from zsl_kit.data.splits import HeldOutClasses
 from zsl_kit.errors import InputError, listed
 
@@ -63,8 +63,19 @@ class Dataset:
     """Attributes for every class, and samples for training and testing.
 
     A class with a row in ``attributes`` and no sample in ``train`` is unseen.
-    Get one from :func:`load_dataset` or :meth:`from_arrays`. Where it comes from a trait table, ``traits``
-    says how each column was read.
+    Get one from :func:`load_dataset` or :meth:`from_arrays`.
+
+    Attributes
+    ----------
+    traits : DataFrame or None
+        How each column of the trait table was read, if there was one.
+    text_features : DataFrame or None
+        A row for each class: its name, in the same space as the samples. None if the backbone reads no text.
+    unlabeled : Split or None
+        A pool for the transductive wrappers. Its ``y`` holds empty names.
+    origin : dict
+        How the numbers were made: the backbone or the feature columns, and the traits' readings. A model
+        that is given this can read new photos, tables and classes in the same way.
     """
 
     name: str
@@ -73,6 +84,9 @@ class Dataset:
     test_seen: Split
     test_unseen: Split
     traits: pd.DataFrame | None = field(default=None, kw_only=True)
+    text_features: pd.DataFrame | None = field(default=None, kw_only=True)
+    unlabeled: Split | None = field(default=None, kw_only=True)
+    origin: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
     @classmethod
     def from_arrays(
@@ -96,16 +110,16 @@ class Dataset:
         train = split(X, y, "", "train")
         if (X_test is None) != (y_test is None):
             raise InputError("Give both X_test and y_test, or neither.")
+        origin = {}
         if isinstance(X, pd.DataFrame) and X.columns.inferred_type == "string":
+            origin["features"] = X.columns.tolist()
             if isinstance(X_test, pd.DataFrame):
                 X_test = in_column_order(X_test, X.columns, "X_test")
-            if "origin" not in table.attrs:
-                attach_origin(table, train.X, {"features": X.columns.tolist()})
         test = train.take(np.arange(0)) if X_test is None else split(X_test, y_test, "_test", "test")
         if test.X.shape[1] != train.X.shape[1]:
             raise InputError(f"X_test has {test.X.shape[1]} features but X has {train.X.shape[1]}.")
         seen = np.isin(test.y, train.y)
-        return cls(name, table, train, test.take(seen), test.take(~seen))
+        return cls(name, table, train, test.take(seen), test.take(~seen), origin=origin)
 
     def __post_init__(self) -> None:
         if len(leaked := np.intersect1d(self.test_unseen.y, self.train.y)):
@@ -157,5 +171,12 @@ class Dataset:
         *_, (train, test) = folds.split(self.train.X, self.train.y, signatures)
         test = test[~np.isin(signatures[test], signatures[train])]
         seen = np.isin(self.train.y[test], self.train.y[train])
-        parts = (self.train.take(rows) for rows in (train, test[seen], test[~seen]))
-        return type(self)(f"{self.name}, held out", self.attributes.loc[self.seen_classes], *parts)
+        return replace(
+            self,
+            name=f"{self.name}, held out",
+            attributes=self.attributes.loc[self.seen_classes],
+            train=self.train.take(train),
+            test_seen=self.train.take(test[seen]),
+            test_unseen=self.train.take(test[~seen]),
+            unlabeled=None,
+        )

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from zsl_kit.data.benchmarks import BENCHMARKS, benchmark_folder
 from zsl_kit.data.dataset import Dataset
+from zsl_kit.data.folder import LAYOUT, contents, load_folder
 from zsl_kit.data.hangul import load_hangul
-from zsl_kit.data.own.folder import LAYOUT, contents, load_folder
 from zsl_kit.data.xlsa17 import FILES, load_xlsa17
 from zsl_kit.errors import InputError, unknown
 

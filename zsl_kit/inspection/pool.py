@@ -9,8 +9,8 @@ import pandas as pd
 from zsl_kit.analysis.projections import project
 from zsl_kit.analysis.pseudo_labels import Round
 from zsl_kit.data import Dataset, Split
+from zsl_kit.data.copies import row_signatures
 from zsl_kit.inspection.sampling import MAX_POINTS, sampling_note, within_classes
-from zsl_kit.methods.task import row_signatures
 
 
 @dataclass

@@ -1,20 +1,20 @@
 """Every method, by name."""
 
-from zsl_kit.methods.base import ZeroShotClassifier
-from zsl_kit.methods.bilinear import ALE, SJE, DeViSE, LatEm
-from zsl_kit.methods.cada_vae import CADAVAE
-from zsl_kit.methods.cca import CCA
-from zsl_kit.methods.dap import DAP
-from zsl_kit.methods.dgdi import DGDI
-from zsl_kit.methods.eszsl import ESZSL
-from zsl_kit.methods.family import CVAE, FCLSWGAN, FVAEGAN
-from zsl_kit.methods.gaussian import Gaussian
-from zsl_kit.methods.ibvae import IBVAE
-from zsl_kit.methods.indirect import IAP, ConSE
-from zsl_kit.methods.kriging import Kriging
-from zsl_kit.methods.ridge import RidgeToAttributes, RidgeToFeatures
-from zsl_kit.methods.sae import SAE
-from zsl_kit.methods.sync import SynC
+from zsl_kit.core.estimator import ZeroShotClassifier
+from zsl_kit.methods.direct.bilinear import ALE, SJE, DeViSE, LatEm
+from zsl_kit.methods.direct.cca import CCA
+from zsl_kit.methods.direct.dap import DAP
+from zsl_kit.methods.direct.eszsl import ESZSL
+from zsl_kit.methods.direct.indirect import IAP, ConSE
+from zsl_kit.methods.direct.ridge import RidgeToAttributes, RidgeToFeatures
+from zsl_kit.methods.direct.sae import SAE
+from zsl_kit.methods.direct.sync import SynC
+from zsl_kit.methods.generative.cada_vae import CADAVAE
+from zsl_kit.methods.generative.dgdi import DGDI
+from zsl_kit.methods.generative.family import CVAE, FCLSWGAN, FVAEGAN
+from zsl_kit.methods.generative.gaussian import Gaussian
+from zsl_kit.methods.generative.ibvae import IBVAE
+from zsl_kit.methods.generative.kriging import Kriging
 from zsl_kit.methods.transductive.base import Transductive
 from zsl_kit.methods.transductive.clustering import AnchoredClustering, Clusters
 from zsl_kit.methods.transductive.self_learning import SelfLearning

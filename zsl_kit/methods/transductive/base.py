@@ -12,13 +12,13 @@ from sklearn.base import clone
 from torch import Tensor
 
 from zsl_kit.analysis.pseudo_labels import Round
+from zsl_kit.core.estimator import ZeroShotClassifier
+from zsl_kit.core.predictor import Predictor
+from zsl_kit.core.preprocessing import FeatureScaler
+from zsl_kit.core.task import Task
 from zsl_kit.data import Dataset, Split
-from zsl_kit.data.origin import row_signatures
+from zsl_kit.data.copies import row_signatures
 from zsl_kit.errors import InputError
-from zsl_kit.methods.base import ZeroShotClassifier
-from zsl_kit.methods.predictor import Predictor
-from zsl_kit.methods.preprocessing import FeatureScaler
-from zsl_kit.methods.task import Task
 from zsl_kit.methods.transductive.evidence import confirmed, evidence
 from zsl_kit.nn.hardware import CPU, seeded
 
@@ -67,10 +67,18 @@ class Transductive(Predictor):
             raise InputError(f"{type(self).__name__} wraps {self.needs[1]}, not {self.model!r}.")
         self.model.check_settings()
 
-    def fit(self, X: Any, y: Any, attributes: Any = None, unlabeled: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        attributes: Any = None,
+        unlabeled: Any = None,
+        *,
+        origin: dict[str, Any] | None = None,
+    ) -> Self:
         """Train as an inductive method does, then learn from the features in ``unlabeled``."""
         self.check_settings()
-        task = Task.checked(X, y, attributes)
+        task = Task.checked(X, y, attributes, origin)
         if unlabeled is None:
             raise InputError(
                 f"{type(self).__name__} needs a pool: pass its features as fit(..., unlabeled=)."

@@ -5,11 +5,11 @@ import torch
 from torch import Tensor
 
 from zsl_kit.analysis.pseudo_labels import Round
-from zsl_kit.methods.base import ZeroShotClassifier, spread_out
-from zsl_kit.methods.gaussian import Gaussian, KernelRidge
-from zsl_kit.methods.preprocessing import class_means
-from zsl_kit.methods.settings import Count, Positive
-from zsl_kit.methods.task import Task
+from zsl_kit.core.estimator import ZeroShotClassifier, spread_out
+from zsl_kit.core.preprocessing import class_means
+from zsl_kit.core.settings import Count, Positive
+from zsl_kit.core.task import Task
+from zsl_kit.methods.generative.gaussian import Gaussian, KernelRidge
 from zsl_kit.methods.transductive.base import Transductive, labelling
 from zsl_kit.methods.transductive.evidence import left_out_likelihoods, log_likelihoods
 from zsl_kit.nn.losses import squared_distances

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 
 from zsl_kit.analysis.pseudo_labels import Round
-from zsl_kit.methods.generative import Generative
-from zsl_kit.methods.settings import Count, Positive, Share
-from zsl_kit.methods.task import Task
+from zsl_kit.core.generative import Generative
+from zsl_kit.core.settings import Count, Positive, Share
+from zsl_kit.core.task import Task
 from zsl_kit.methods.transductive.base import Transductive, labelling
 
 

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from zsl_kit.analysis.pseudo_labels import Round
-from zsl_kit.methods.ibvae import IBVAE
-from zsl_kit.methods.settings import Count, Positive, Share
-from zsl_kit.methods.task import Task
+from zsl_kit.core.settings import Count, Positive, Share
+from zsl_kit.core.task import Task
+from zsl_kit.methods.generative.ibvae import IBVAE
 from zsl_kit.methods.transductive.base import Transductive, labelling
 from zsl_kit.methods.transductive.self_learning import refit_softmax
 from zsl_kit.nn.loop import Plan, Terms, adam, descend

@@ -1,0 +1,1 @@
+"""What every method shares: the estimator and its one fit, preprocessing, calibration and storage."""

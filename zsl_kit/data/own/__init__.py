@@ -1,1 +1,0 @@
-"""Data as people keep it: a trait table, with photos or a table of features."""

@@ -1,0 +1,1 @@
+"""Find photos, and turn them into features."""

@@ -1,0 +1,1 @@
+"""Read tables of traits and of features, as people save them."""

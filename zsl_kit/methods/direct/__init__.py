@@ -1,0 +1,1 @@
+"""Methods that map features and attributes into one space, and compare them there."""

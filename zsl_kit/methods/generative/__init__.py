@@ -1,0 +1,1 @@
+"""Methods that imagine what the unseen classes look like."""
