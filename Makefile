@@ -3,7 +3,7 @@ CONSTRAINTS ?= constraints.txt
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo lab test test-full lint benchmark figures
+.PHONY: demo lab test test-full lint benchmark figures site
 
 demo: $(READY)
 	$(BIN)/zsl-kit run --dataset hangul
@@ -29,6 +29,9 @@ benchmark: $(READY)
 
 figures: $(READY)
 	$(BIN)/python -m scripts.make_figures
+
+site: $(READY)
+	$(BIN)/python -m scripts.build_site
 
 $(READY): pyproject.toml $(CONSTRAINTS)
 	$(PYTHON) -m venv .venv
