@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from zsl_kit.analysis.scores import MEANINGS, Scores, at_penalty
-from zsl_kit.plots.theme import ACCENT, GREY, GROUPS, INK, PALETTE, figure, text, texts
+from zsl_kit.plots.theme import ACCENT, GREY, INK, PALETTE, SEEN, UNSEEN, figure, named_rows, text, texts
 
 CURVE_POINTS = 400
 
@@ -69,27 +69,42 @@ def trade_off_curve(curve: pd.DataFrame, penalty: float, cursor: bool = False) -
     )
 
 
-def class_accuracy(accuracy: pd.Series, seen_classes: np.ndarray) -> go.Figure:
-    """Draw each class's accuracy, best first within the seen and the unseen."""
-    seen = accuracy.index.isin(seen_classes)
-    traces, start = [], 0
-    for is_seen, (name, colour) in GROUPS.items():
-        values = accuracy[seen == is_seen].sort_values(ascending=False)
-        traces.append(
-            go.Scatter(
-                x=start + np.arange(len(values)),
-                y=values,
-                name=name,
-                mode="markers",
-                marker={"color": colour, "symbol": "circle" if is_seen else "triangle-up", "size": 7},
-                text=texts(values.index),
-                hovertemplate="%{text}: %{y:.0f}%<extra></extra>",
-            )
-        )
-        start += len(values) + 1
-    axis = {
-        "title": "classes, best first (point at one for its name)",
-        "showticklabels": False,
-        "showgrid": False,
+def class_accuracy(
+    accuracy: pd.Series, seen_classes: np.ndarray, hidden: pd.Series | None = None
+) -> go.Figure:
+    """Draw a named row for each class, the worst first, with a mark at its accuracy.
+
+    ``hidden`` adds each class's accuracy in the held-out fold in which it played an unseen class.
+    """
+    accuracy = accuracy.sort_values(kind="stable")
+    places, seen = np.arange(len(accuracy)), accuracy.index.isin(seen_classes)
+    marks = {
+        "seen": (accuracy.where(seen), SEEN, "circle"),
+        "unseen": (accuracy.where(~seen), UNSEEN, "triangle-up"),
     }
-    return figure(traces, 300, xaxis=axis, yaxis={"title": "accuracy, percent", "range": [-4, 104]})
+    if hidden is not None:
+        marks = {
+            "trained on its samples": (accuracy, SEEN, "circle"),
+            "with its samples hidden": (hidden.reindex(accuracy.index), UNSEEN, "triangle-up-open"),
+        }
+    traces = [
+        go.Scatter(
+            x=values.tolist(),
+            y=places,
+            name=name,
+            mode="markers",
+            marker={"color": colour, "symbol": symbol, "size": 9},
+            text=texts(accuracy.index),
+            hovertemplate="%{text}: %{x:.0f}%<extra></extra>",
+        )
+        for name, (values, colour, symbol) in marks.items()
+        if values.notna().any()
+    ]
+    return figure(
+        traces,
+        110 + 19 * len(accuracy),
+        xaxis={"title": "accuracy, percent", "range": [-4, 104]},
+        yaxis=named_rows(accuracy.index),
+        legend={"xref": "container"},
+        showlegend=True,
+    )

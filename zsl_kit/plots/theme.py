@@ -12,6 +12,7 @@ SEEN, UNSEEN, ACCENT, GREY = "#2b8cce", "#e07000", "#b25fa5", "#8a8a8a"
 INK, GRID, CLEAR = "#7e7e7e", "rgba(128,128,128,0.2)", "rgba(0,0,0,0)"
 PALETTE = [SEEN, UNSEEN, "#009e73", ACCENT, "#b8a000", "#56b4e9", "#d0443c", "#7a6fd8", "#9c6b3f", GREY]
 GROUPS = {True: ("seen", SEEN), False: ("unseen", UNSEEN)}
+NAME_LENGTH = 32
 MIME_TYPE = "application/vnd.plotly.v1+json"
 CONFIG = {
     "displaylogo": False,
@@ -57,6 +58,19 @@ def text(value: object) -> str:
 def texts(values: Iterable[object]) -> list[str]:
     """Apply :func:`text` to each value."""
     return [text(value) for value in values]
+
+
+def short(value: object) -> str:
+    """Return a name as :func:`text` does, with its middle cut out if it is too long for an axis."""
+    name, half = str(value), NAME_LENGTH // 2
+    return text(name if len(name) <= NAME_LENGTH else f"{name[: half - 1]}…{name[-half:]}")
+
+
+def named_rows(names: Iterable[object]) -> dict[str, Any]:
+    """Return a vertical axis that names the places 0, 1, 2, ... from the top down."""
+    labels = [short(name) + " " for name in names]
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": labels, "tickfont": {"size": 12}}
+    return {**ticks, "range": [len(labels) - 0.5, -0.5]}
 
 
 def as_plain(chart: go.Figure) -> dict[str, Any]:
