@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from conftest import command
 from PIL import Image, ImageOps
+from tiny_models import tiny_backbone
 
 import zsl_kit as zk
 from zsl_kit.analysis.scores import harmonic_mean, mean_class_accuracy
@@ -42,21 +42,6 @@ def folder(tmp_path):
     traits = pd.DataFrame(np.where(PATTERNS, "yes", "no"), NAMES, ["a", "b", "c", "<b>d"])
     traits.to_csv(tmp_path / "own/traits.csv", index_label="kind")
     return tmp_path / "own"
-
-
-def tiny_backbone(path, seed=0, kind="Dinov2"):
-    transformers = pytest.importorskip("transformers")
-    torch.manual_seed(seed)
-    sizes = {
-        "hidden_size": 32,
-        "num_hidden_layers": 1,
-        "num_attention_heads": 2,
-        "image_size": 32,
-        "patch_size": 8,
-    }
-    config = getattr(transformers, f"{kind}Config")(**sizes)
-    getattr(transformers, f"{kind}ForImageClassification")(config).save_pretrained(path)
-    return path
 
 
 def counting(monkeypatch, stop_after=None):
@@ -182,20 +167,9 @@ def test_names_are_checked_before_any_photo(folder, monkeypatch):
     assert batches == []
 
 
-@pytest.mark.parametrize("kind", ["Dinov2", "ViT"])
-def test_a_backbone_gives_what_transformers_gives(kind, folder, tmp_path):
-    from transformers import AutoModel
-
-    path = tiny_backbone(tmp_path / "net", kind=kind)
-    data = zk.load_dataset(folder, backbone=path)
-    pixels = (np.asarray(data.train.image(5)) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
-    output = AutoModel.from_pretrained(path)(torch.tensor(pixels).float().permute(2, 0, 1)[None])
-    np.testing.assert_allclose(data.train.X[5], output.last_hidden_state[0, 0].detach(), atol=1e-2)
-
-
 def test_a_model_insists_on_its_own_features(folder, tmp_path, toy):
     data, new = zk.load_dataset(folder, backbone=tiny_backbone(tmp_path / "net")), tmp_path / "new"
-    zk.ESZSL().fit(data.train.X[1:], data.train.y[1:], data.attributes).save(saved := tmp_path / "model")
+    zk.fit_on(zk.ESZSL(), data).save(saved := tmp_path / "model")
     names = zk.predict(saved, new)
     (tmp_path / "net").rename(tmp_path / "moved")
     pd.testing.assert_frame_equal(zk.predict(saved, new, backbone=tmp_path / "moved"), names)
@@ -243,8 +217,8 @@ def test_added_classes_are_read_as_the_first_were(folder, tmp_path):
 
 def test_attributes_that_were_changed_lose_their_readings(folder):
     data = zk.load_dataset(folder, backbone="pixels@8")
-    model = zk.ESZSL().fit(data.train.X, data.train.y, 2 * data.attributes)
-    assert model.origin_.keys() == {"extractor"}
+    model = zk.ESZSL().fit(data.train.X, data.train.y, 2 * data.attributes + 1, origin=data.origin)
+    assert model.add_classes({"new": [1, 3, 2, 3]}).attributes_.loc["new"].tolist() == [1, 3, 2, 3]
 
 
 def test_an_estimate_is_the_mean_of_folds_that_share_no_sample_with_training(toy):

@@ -1,8 +1,11 @@
-"""Load a folder with a trait table, and either ``photos/`` or ``features.csv``."""
+"""Load a user's folder: a table of classes, and photos or features to train on, to test on and to pool."""
 
+import re
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,120 +13,164 @@ import numpy as np
 import pandas as pd
 
 from zsl_kit.data.checks import as_attributes, twins
+from zsl_kit.data.copies import row_signatures
 from zsl_kit.data.dataset import Dataset, Split
-from zsl_kit.data.photos.backbones import DEFAULT, load_backbone
-from zsl_kit.data.photos.extraction import extract, skipped_note
-from zsl_kit.data.photos.files import files_under, is_litter
-from zsl_kit.data.tables.features import FeatureTable, counters
+from zsl_kit.data.layout import find_layout
+from zsl_kit.data.photos.backbones import DEFAULT, Backbone, load_backbone
+from zsl_kit.data.photos.text import checked_prompt, description_features, name_features
+from zsl_kit.data.samples import FeatureSamples, PhotoSamples
+from zsl_kit.data.tables.columns import Choices
 from zsl_kit.data.tables.rows import class_rows
-from zsl_kit.data.tables.table import SUFFIXES, Table, key
-from zsl_kit.data.tables.traits import describe, encode, learn_readings
+from zsl_kit.data.tables.table import Sheet, Table, key, unnumbered
+from zsl_kit.data.tables.traits import (
+    Reading,
+    describe,
+    encode,
+    in_use,
+    learn_readings,
+    row_checksums,
+    without_descriptions,
+)
 from zsl_kit.errors import InputError, listed
 
-LAYOUT = "Your own data is a folder with traits.csv or traits.xlsx, and photos/<class>/... or features.csv."
 
-
-def contents(folder: Path) -> dict[str, list[Path]]:
-    """Return the entries that may be the traits, and those that may be the samples, in any letter case."""
-    entries = sorted(folder.iterdir())
-    tables = [path for path in entries if path.suffix.lower() in SUFFIXES]
-    photos = [path for path in entries if path.name.lower() == "photos" and path.is_dir()]
-    return {
-        "traits": [path for path in tables if path.stem.lower() == "traits"],
-        "samples": photos + [path for path in tables if path.stem.lower() == "features"],
-    }
-
-
-def load_folder(folder: Path, backbone: str | Path | None = None) -> Dataset:
-    """Read and check the traits and the names, and only then work on the photos. Every sample trains."""
-    for what, paths in (found := contents(folder)).items():
-        if not paths:
-            raise InputError(f"{folder} lacks the {what}. {LAYOUT}")
-        if len(paths) > 1:
-            raise InputError(f"{folder} has the {what} twice, as {listed(p.name for p in paths)}. Keep one.")
-    table, source = Table(found["traits"][0]), found["samples"][0]
-    notes, origin = table.notes, dict[str, Any]()
-    if source.is_dir():
-        given = [path.name for path in sorted(source.iterdir()) if path.is_dir() and not is_litter(path.name)]
-        if not given:
-            raise InputError(f"{source} has no folders. Put each class's photos in a folder of its name.")
-    elif backbone is not None:
-        raise InputError(f"{folder} has features already, so a backbone has nothing to do. Leave it out.")
-    else:
-        train, origin = _features(source, table)
-        given = np.unique(train.y).tolist()
-
-    cells = class_rows(table, given)
-    names = _joined(given, cells.index, source, table.path)
-    origin["traits"] = readings = learn_readings(cells)
-    origin |= {"trait_index": cells.attrs["index"], "trait_marks": {table.separator: cells.attrs["mark"]}}
-    attributes = as_attributes(encode(cells, readings))
-    report = describe(readings)
-    if len(left := report[report.str.startswith("left out")]):
-        notes.append(
-            f"{table.path.name}: " + "; ".join(f"'{name}' is {how}" for name, how in left.items()) + "."
+def load_folder(
+    folder: Path,
+    choices: Choices,
+    backbone: str | Path | None = None,
+    prompt: str | None = None,
+    device: str = "auto",
+) -> Dataset:
+    """Read and check the tables and the names, and only then load the backbone and work on the photos."""
+    layout = find_layout(folder)
+    if layout.has_features and not (backbone is None and prompt is None):
+        raise InputError(
+            f"{folder} has features already, so a backbone or a prompt has nothing to do. Leave it out."
         )
+    # The samples' classes show which column of the table names the classes, and the other way round.
+    entries = Sheet(layout.traits).entries()
+    samples = (
+        FeatureSamples(layout, entries, choices)
+        if layout.has_features
+        else PhotoSamples(folder, layout, entries)
+    )
+    given = [*samples.train_classes, *samples.test_classes]
+    table = Table(layout.traits, [*given, *map(unnumbered, given)])
+    cells = class_rows(table)
+    choices.check([*table.header, *samples.header])
+    names = _joined(given, cells.index, folder, table.path)
+    seen = cells.index.isin([names[name] for name in samples.train_classes])
+    readings, mark = learn_readings(cells, seen, table.separator, choices)
 
-    if source.is_dir():
-        extractor = load_backbone(backbone or DEFAULT)
-        train, origin["extractor"] = _photos(source, extractor, notes), extractor.record
-        if empty := sorted(set(given) - set(train.y.tolist())):
-            notes.append(f"No photo could be read for {listed(empty)}, so these count as unseen.")
-    train = Split(train.X, np.array([names[name] for name in train.y]), train.ids, folder=train.folder)
-    notes += filter(None, [twins(attributes, attributes.index.isin(train.y))])
+    extractor = None if layout.has_features else load_backbone(backbone or DEFAULT, device)
+    origin: dict[str, Any] = {}
+    text = None
+    if extractor and (extractor.reads_text or prompt is not None):
+        origin["prompt"] = checked_prompt(prompt, extractor)
+        text = name_features(cells.index, origin["prompt"], extractor)
+    else:
+        readings = without_descriptions(readings)
+    attributes = _attributes(cells, readings, mark, text, extractor, table)
+    if in_use(readings):
+        origin |= {
+            "traits": readings,
+            "trait_rows": row_checksums(attributes),
+            "trait_marks": {table.separator: mark},
+        }
+    origin["trait_index"] = cells.index.name
+
+    train, test, unlabeled = samples.read(extractor, text)
+    train, test = (replace(part, y=np.array([names[name] for name in part.y], str)) for part in (train, test))
+    notes = table.notes + samples.notes + _remarks(attributes, train, test)
+    if unused := layout.unused + samples.unused:
+        notes.append(
+            f"{listed(path.name for path in unused)} in {folder} went unused, beside the other parts."
+        )
     for note in notes:
         warnings.warn(note, stacklevel=3)
-    nothing = train.take(np.arange(0))
+    of_seen = np.isin(test.y, train.y)
     return Dataset(
-        folder.resolve().name, attributes, train, nothing, nothing, traits=report.to_frame(), origin=origin
+        folder.resolve().name,
+        attributes,
+        train,
+        test.take(of_seen),
+        test.take(~of_seen),
+        traits=describe(readings).to_frame() if readings else None,
+        text_features=text,
+        unlabeled=unlabeled,
+        origin=origin | samples.origin,
     )
 
 
-def _features(path: Path, traits: Table) -> tuple[Split, dict[str, Any]]:
-    features = FeatureTable(table := Table(path))
-    label = features.class_column({key(cell) for _, row in traits.rows() for cell in row} - {""})
-    traits.notes += table.notes
-    X, y, ids = features.read(features.numeric, label)
-    names, counting = np.array(table.header)[features.numeric], counters(X, y)
-    if others := [table.header[i] for i in features.text if i != label] + names[counting].tolist():
-        traits.notes.append(f"{path.name}: {listed(others)} hold text or identifiers, and are not features.")
-    if counting.all():
+def _attributes(
+    cells: pd.DataFrame,
+    readings: list[Reading],
+    mark: str | None,
+    text: pd.DataFrame | None,
+    extractor: Backbone | None,
+    table: Table,
+) -> pd.DataFrame:
+    """Return what describes the classes: their traits and descriptions, or failing those their names."""
+    left = [
+        f"'{r['column']}' is left out: {r['why']}" for r in readings if r.get("why", "as asked") != "as asked"
+    ]
+    if left:
+        table.notes.append(f"{table.path.name}: {'; '.join(left)}. To choose for yourself, give columns=.")
+    if codes := sorted({code for reading in readings for code in reading.get("codes found", ())}):
+        table.notes.append(f"{table.path.name}: took {listed(codes)} to mean unknown.")
+    if in_use(readings):
+        return as_attributes(encode(cells, readings, mark, partial(description_features, backbone=extractor)))
+    if text is None:
         raise InputError(
-            f"{path} has no features: {listed(names.tolist())} only number the rows or the classes."
+            f"No column of {table.path} holds traits that can be used: {'; '.join(left[:5]) or 'it has only names'}. "
+            "Add traits. Names alone are enough only for photos, with a backbone that reads text, as the default does."
         )
-    origin = {"features": names[~counting].tolist(), "feature_marks": {table.separator: features.mark}}
-    return Split(X.compress(~counting, axis=1) if counting.any() else X, y, ids), origin
+    stems = {re.sub(r"[\W\d_]", "", key(name)) for name in cells.index}
+    if cells.index.str.contains(r"\d").all() and (len(stems) == 1 or max(map(len, stems)) <= 2):
+        table.notes.append(
+            f"{table.path.name}: nothing describes the classes. Names such as {listed(cells.index[:2])} are only "
+            "codes, so a class without photos cannot be recognised. Give real names, descriptions or traits."
+        )
+    return text.copy()
 
 
-def _photos(source: Path, backbone: Any, notes: list[str]) -> Split:
-    files = files_under(source)
-    X, kept, skipped = extract([path for path in files if path.parent != source], backbone)
-    skipped |= {path: "not in a class's folder" for path in files if path.parent == source}
-    if not kept:
-        raise InputError(f"{source} holds no photo that can be read. {skipped_note(skipped)}")
-    if skipped:
-        notes.append(skipped_note({path.relative_to(source.parent): why for path, why in skipped.items()}))
-    inside = [path.relative_to(source) for path in kept]
-    y, ids = np.array([path.parts[0] for path in inside]), np.array([path.as_posix() for path in inside])
-    return Split(X, y, ids, folder=source.resolve())
+def _remarks(attributes: pd.DataFrame, train: Split, test: Split) -> list[str]:
+    """Return what a user should know before trusting a score."""
+    seen = attributes.index.isin(train.y)
+    remarks = [twins(attributes, seen)] if seen.sum() > 1 else []
+    if (
+        len(test)
+        and len(train)
+        and (copies := np.isin(row_signatures(test.X), row_signatures(train.X))).any()
+    ):
+        remarks.append(
+            f"{copies.sum()} test samples, such as {listed(test.ids[copies].tolist(), 1)}, are copies of training "
+            "samples, which makes the scores too high. Remove them from one side."
+        )
+    return list(filter(None, remarks))
 
 
 def _joined(given: Iterable[str], classes: pd.Index, source: Path, traits: Path) -> dict[str, str]:
     """Return the table's spelling of each name. One that it lacks is an error, so no typo makes a class unseen."""
-    rows = {key(name): name for name in classes}
-    free = sorted(rows.keys() - set(map(key, given)))
+    bare = pd.Series(classes, [key(unnumbered(name)) for name in classes])
+    rows = bare[~bare.index.duplicated(keep=False)].to_dict() | {key(name): name for name in classes}
+    names = {name: rows.get(key(name)) for name in given}
+    for name in names:
+        if not names[name] and (row := rows.get(key(unnumbered(name)))) and row == unnumbered(row):
+            names[name] = row
+    taken = set(names.values())
+    free = sorted(spelling for spelling, row in rows.items() if row not in taken)
     problems = [
         f"'{name}'"
         + "".join(
             f" (did you mean '{rows[match]}'?)"
             for match in get_close_matches(key(name), free, 1) or get_close_matches(key(name), rows, 1)
         )
-        for name in given
-        if key(name) not in rows
+        for name in [name for name, row in names.items() if not row][:11]
     ]
     if problems:
         raise InputError(
-            f"{source} has classes with no row in {traits.name}: {', '.join(problems[:10])}"
+            f"{source} has samples of classes with no row in {traits.name}: {', '.join(problems[:10])}"
             f"{', ...' * (len(problems) > 10)}. Correct the spelling, or add the rows."
         )
-    return {name: rows[key(name)] for name in given}
+    return names

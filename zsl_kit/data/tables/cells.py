@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from zsl_kit.errors import InputError
 
@@ -33,13 +34,27 @@ DATE = re.compile(
     rf"|{_YEAR}[-/](0[1-9]|1[0-2])|(0?[1-9]|1[0-2])/{_YEAR}"
     rf"|(\d\d?\.?[ -])?{_MONTH}[ -](\d\d?,? )?({_YEAR}|\d\d)"
 )
+FILE_NAME = re.compile(r".*\.[a-z][a-z\d]{1,4}")
 Marks = Mapping[str, str | None]  # the decimal mark that a table had, under its separator
 
 
+@lru_cache(maxsize=2**16)
 def tidy(cell: str) -> str:
     """Return a cell in lower case, with plain digits and single spaces; "" if it stands for a blank."""
     text = " ".join(unicodedata.normalize("NFKC", cell).casefold().replace("\u2212", "-").split())
     return "" if text in BLANKS else text
+
+
+def is_number(cell: str) -> bool:
+    """Say whether a cell is a number, with or without a unit, and neither a date nor a file's name."""
+    text = tidy(cell)
+    return bool(NUMBER.fullmatch(text)) and not (DATE.fullmatch(text) or FILE_NAME.fullmatch(text))
+
+
+def mostly_numbers(cells: Iterable[str]) -> bool:
+    """Say whether more than half of the cells that are not blank are numbers."""
+    filled = [cell for cell in cells if tidy(cell)]
+    return sum(map(is_number, filled)) > len(filled) / 2
 
 
 def _mark(digits: str) -> str | None:

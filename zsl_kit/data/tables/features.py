@@ -1,7 +1,6 @@
 """A table with a row of features for each sample."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,17 +8,14 @@ from contextlib import suppress
 import numpy as np
 
 from zsl_kit.data.checks import as_features
-from zsl_kit.data.tables.cells import DATE, NUMBER, Marks, decimal_mark, read_number, tidy
-from zsl_kit.data.tables.rows import CLASS_COLUMNS, ID_COLUMN, is_identifier, require_names
+from zsl_kit.data.tables.cells import Marks, decimal_mark, mostly_numbers, read_number, tidy
+from zsl_kit.data.tables.columns import CLASS_COLUMNS, ID_COLUMN, Choices, gives_class_away, is_identifier
+from zsl_kit.data.tables.missing import require_measured
+from zsl_kit.data.tables.rows import require_header
 from zsl_kit.data.tables.table import Table, key
 from zsl_kit.errors import InputError, listed
 
-FILE_NAME = re.compile(r".*\.[a-z][a-z\d]{1,4}")
-FEWEST_COUNTED = 6  # fewer rows or classes may count up by chance
-
-
-def _is_number(text: str) -> bool:
-    return bool(NUMBER.fullmatch(text)) and not (DATE.fullmatch(text) or FILE_NAME.fullmatch(text))
+Samples = tuple[np.ndarray, np.ndarray, np.ndarray]  # features, classes and a name for each row
 
 
 class FeatureTable:
@@ -30,22 +26,22 @@ class FeatureTable:
 
     def __init__(self, table: Table, expected: Sequence[str] = (), marks: Marks | None = None) -> None:
         if not (expected and set(expected) <= set(table.header)):  # names may be numbers, such as wavelengths
-            require_names(table)
+            require_header(table)
         self.table, self.numeric, self.text = table, list[int](), list[int]()
         for i, name in enumerate(table.header):
             if (filled := [text for row in table.head[:20] if (text := tidy(row[i]))]) or name:
-                numbers = sum(map(_is_number, filled)) > len(filled) / 2
                 labels = is_identifier(name, filled) or key(name) in CLASS_COLUMNS
-                (self.numeric if numbers and not labels else self.text).append(i)
+                (self.numeric if mostly_numbers(filled) and not labels else self.text).append(i)
         cells = (row[i] for row in table.head for i in self.numeric[:50])
         self.mark = decimal_mark(cells, table.separator, marks)
 
-    def class_column(self, classes: set[str]) -> int:
-        """Return the column called "class" or the like, else the one with most of these keys of classes."""
+    def class_column(self) -> int:
+        """Return the column that holds the trait table's classes, or else the one called "class" or the like."""
 
-        def merit(i: int) -> tuple[bool, int]:
-            found = sum(key(row[i]) in classes for row in self.table.head)
-            return key(self.table.header[i]) in CLASS_COLUMNS[:2], found
+        def merit(i: int) -> tuple[bool, bool, int]:
+            found = [row[i] for row in self.table.head if key(row[i]) in self.table.classes]
+            by_name = len(found) > len(self.table.head) / 2 and not mostly_numbers(found)
+            return by_name, key(self.table.header[i]) in CLASS_COLUMNS[:2], len(found)
 
         best = max(self.text, key=merit, default=None)
         if best is None or not any(merit(best)):
@@ -53,6 +49,31 @@ class FeatureTable:
                 f"{self.table.path} needs a column called 'class', with names from the trait table."
             )
         return best
+
+    def training_samples(self, choices: Choices) -> tuple[Samples, list[str]]:
+        """Return the labelled samples, and the names of the columns that are their features."""
+        header, label, path = self.table.header, self.class_column(), self.table.path
+        chosen = [i for i, name in enumerate(header) if i != label and choices.names(name)]
+        columns = [i for i in chosen or self.numeric if not choices.drops(header[i])]
+        X, y, ids = self.read(columns, label)
+        names = np.array(header)[columns]
+        if not chosen:
+            if others := [header[i] for i in self.text if i != label and not choices.drops(header[i])]:
+                self.table.notes.append(
+                    f"{path.name}: {listed(others)} hold text or identifiers, and are not features."
+                )
+            if (labels := gives_class_away(X, y)).all():
+                raise InputError(
+                    f"{path} has no features: {listed(names.tolist())} only number the rows or the classes."
+                )
+            if labels.any():
+                self.table.notes.append(
+                    f"{path.name}: left out {listed(names[labels].tolist())}. A column that numbers the rows, or has "
+                    "one value for each class, gives the class away. To use one, name the features in columns=."
+                )
+                X, names = X.compress(~labels, axis=1), names[~labels]
+        require_measured(X, names.tolist(), path, choices.missing)
+        return (X, y, ids), names.tolist()
 
     def named(self, names: Sequence[str]) -> list[int]:
         """Return the positions of these columns."""
@@ -63,7 +84,7 @@ class FeatureTable:
             raise InputError(f"{self.table.path} lacks the columns {listed(missing)}, which the model needs.")
         return found
 
-    def read(self, columns: list[int], label: int | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def read(self, columns: list[int], label: int | None = None) -> Samples:
         """Return these columns as numbers, the ``label`` column as text, and a name for each row."""
         table = self.table
         names = [table.header[i] for i in columns]
@@ -81,21 +102,6 @@ class FeatureTable:
             if label is not None and not row[label]:
                 raise InputError(f"Row {number} of {table.path} has no class. Name it, or delete the row.")
         return as_features(X, str(table.path)), np.array(labels), np.array(ids)
-
-
-def counters(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return which columns only number the rows, or the classes, from 0 or 1. They would give the class away."""
-    classes, first, codes = np.unique(y, return_index=True, return_inverse=True)
-
-    def counts(rows: np.ndarray) -> np.ndarray:
-        return np.isin(rows[0], (0, 1)) & (np.diff(rows, axis=0) == 1).all(0)
-
-    found = np.zeros(X.shape[1], bool)
-    for i in np.flatnonzero(counts(X[:FEWEST_COUNTED]) & (len(X) >= FEWEST_COUNTED)):
-        found[i] = counts(X[:, [i]])[0]
-    for i in np.flatnonzero(counts(np.sort(X[first], axis=0)) & (len(classes) >= FEWEST_COUNTED)):
-        found[i] |= (X[first, i][codes] == X[:, i]).all()
-    return found
 
 
 def _values(cells: list[str], mark: str | None, names: list[str], where: str) -> np.ndarray:

@@ -1,97 +1,116 @@
 """Find the classes in a trait table: which column names them, and which rows are none."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
 
 import pandas as pd
 
-from zsl_kit.data.tables.cells import NUMBER, YES_NO, Marks, decimal_mark, tidy
-from zsl_kit.data.tables.table import Table, key
+from zsl_kit.data.tables.cells import YES_NO, is_number, mostly_numbers, tidy
+from zsl_kit.data.tables.columns import CLASS_COLUMNS, ID_COLUMN, TEXT_COLUMN, words
+from zsl_kit.data.tables.table import NAME_COLUMN, Table, key, unnumbered
 from zsl_kit.errors import InputError, listed
 
 Rows = dict[int, list[str]]  # under their numbers in the file
-CLASS_COLUMNS = ("class", "label", "species", "classname", "name")
-ID_COLUMN = re.compile(
-    r".*[a-z](ID|Id)|(?i:(.*[\s_-])?id ?#?|index|idx|n[or]\.?|#|row|sample|file(name)?|path|unnamed: \d+|"
-    r"|(sample|specimen|species|taxon|class|label|record|serial)[\s_-]?(id|idx|index|n[or]\.?|num(ber)?|#))"
-)
-FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*(e[+-]?\d+)?")
 TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average")
 
 
-def is_identifier(name: str, cells: Sequence[str]) -> bool:
-    """Say whether a column only tells rows apart. Fractions are measurements, even under a name such as NO."""
-    fractions = sum(bool(FRACTION.fullmatch(cell)) for cell in cells)
-    return bool(ID_COLUMN.fullmatch(name)) and not (name and fractions > len(cells) / 2)
-
-
-def require_names(table: Table) -> None:
+def require_header(table: Table) -> None:
     """Refuse a table whose first row is data, which would otherwise be lost as its header."""
-    numbers = [name for name in table.header if NUMBER.fullmatch(tidy(name))]
+    numbers = list(filter(is_number, table.header))
     counted = any(numbers == [str(i) for i in range(first, first + len(numbers))] for first in (0, 1))
     labelled = any(
-        key(name) in CLASS_COLUMNS or (name and ID_COLUMN.fullmatch(name)) for name in table.header
+        NAME_COLUMN.fullmatch(name) or (name and ID_COLUMN.fullmatch(name)) for name in table.header
     )
-    if len(numbers) > len(table.header) / 2 and not (counted or labelled):
-        raise InputError(f"{table.path} starts with numbers. Add a first row with a name for each column.")
-
-
-def class_rows(
-    table: Table, known: Iterable[str], index: str | None = None, marks: Marks | None = None
-) -> pd.DataFrame:
-    """Return the table's cells indexed by class, from the column that holds most of the ``known`` names.
-
-    If there was an earlier table, ``index`` is the name of its class column, and ``marks`` its way with decimals.
-    """
-    require_names(table)
-    keys, header = set(map(key, known)), table.header
-
-    def merit(i: int) -> tuple[bool, int, bool, bool]:
-        found = {key(row[i]) for row in rows.values()}
-        return (
-            index is not None and key(header[i]) == key(index) and any(found),
-            len(found & keys),
-            key(header[i]) in CLASS_COLUMNS,
-            bool(found - {""}),
+    if table.is_data(table.header, table.head) and not (labelled or (counted and len(numbers) > 1)):
+        first = "numbers" if mostly_numbers(table.header) else "a row like the others"
+        raise InputError(
+            f"{table.path} has no header: it starts with {first} ({listed(table.header, 4)}). Add a first row "
+            "with a name for each column, and call the column of classes 'class'."
         )
 
-    rows = dict(table.rows())
+
+def class_rows(table: Table, index: str | None = None) -> pd.DataFrame:
+    """Return the table's cells indexed by class, from the column that holds most of ``table.classes``.
+
+    If there was an earlier table, ``index`` is the name of its class column.
+    """
+    keys, header, rows = table.classes, table.header, dict(table.rows())
+
+    def merit(i: int) -> tuple[bool, int, bool, bool, bool]:
+        found = {key(row[i]) for row in rows.values()} - {""}
+        return (
+            index is not None and key(header[i]) == key(index) and bool(found),
+            len(keys & (found | {key(unnumbered(row[i])) for row in rows.values()})),
+            key(header[i]) in CLASS_COLUMNS,
+            len(found) > len(rows) / 2 and not mostly_numbers(found),
+            bool(found),
+        )
+
     column = max(range(len(header)), key=merit)
     if len(keys & set(map(key, header))) > max(1, merit(column)[1]):
         raise InputError(f"{table.path} has its classes in columns. Turn it, so that each class has a row.")
+    require_header(table)
+    rows = _without_remarks(table, rows, column)
+    named = [number for number, row in rows.items() if row[column]]
+    if not named:
+        raise InputError(f"{table.path} names no class. Give each class a row, below the header.")
+    _require_one_row_each(table, [rows[number] for number in named], column)
     classes: dict[str, list[str]] = {}
-    rows = _without_remarks(table, rows, column, keys)
-    for position, (number, row) in enumerate(rows.items()):
-        name = row[column]
-        units = not position and not name and not any(re.match(r"[+-]?\d", cell) for cell in row)
-        if units or (key(name) in TOTALS and key(name) not in keys and position >= len(rows) - 2):
-            table.notes.append(
-                f"{table.path.name}: ignored row {number}, which holds {'units' if units else 'totals'}."
-            )
+    for number, row in rows.items():
+        name, outside = row[column], not named[0] <= number <= named[-1]
+        stray = outside and (not any(map(is_number, row)) or sum(map(bool, row)) < len(row) / 2)
+        if stray or (key(name) in TOTALS and key(name) not in keys and number in named[-2:]):
+            what = "has no class" if stray else "holds totals"
+            table.notes.append(f"{table.path.name}: ignored row {number}, which {what}.")
         elif not name:
             raise InputError(f"Row {number} of {table.path} has traits but no class. Name it, or delete it.")
         elif key(name) in classes:
-            raise InputError(f"{table.path} lists '{name}' twice, again in row {number}. Keep one row.")
+            raise InputError(f"{table.path} lists '{name}' twice, again in row {number}. Merge the two.")
         else:
             classes[key(name)] = row
     cells = pd.DataFrame(list(classes.values()), columns=range(len(header)), dtype=object)
-    cells = cells.set_index(column).rename_axis(None)
+    cells = cells.set_index(column).rename_axis(header[column])
     cells = cells[[i for i in cells if header[i] or cells[i].any()]]
     cells.columns = [header[i] for i in cells]
-    named = [name for name in cells if name]
-    if twice := [name for name in named if list(map(key, named)).count(key(name)) > 1]:
+    counts = Counter(map(key, cells.columns))
+    if twice := [name for name in cells if name and counts[key(name)] > 1]:
         raise InputError(f"{table.path} has more than one column called {listed(twice[:1])}. Rename them.")
-    cells.attrs["index"] = header[column]
-    cells.attrs["mark"] = decimal_mark(cells.to_numpy().ravel(), table.separator, marks)
     return cells
 
 
-def _without_remarks(table: Table, rows: Rows, column: int, keys: set[str]) -> Rows:
+def _require_one_row_each(table: Table, rows: list[list[str]], column: int) -> None:
+    """Refuse a table that is laid out with several rows for a class, and say how to reshape it."""
+    counts, name = Counter(key(row[column]) for row in rows), table.header[column]
+    if len(rows) - len(counts) < 2:
+        return
+    for i, trait in enumerate(table.header):
+        pairs = {(key(row[column]), row[i]) for row in rows}
+        values = [value for value in table.header if words(value).endswith(("value", "values", "score"))]
+        if (
+            values
+            and trait != values[0]
+            and len(pairs) == len(rows)
+            and not mostly_numbers(row[i] for row in rows)
+        ):
+            raise InputError(
+                f"{table.path} is a long table, with a row for each class and trait. Pivot it, so that each trait "
+                f"has a column. In pandas: table.pivot(index={name!r}, columns={trait!r}, values={values[0]!r})"
+            )
+    repeated = dict.fromkeys(row[column] for row in rows if counts[key(row[column])] > 1)
+    raise InputError(
+        f"{table.path} has several rows for {listed(repeated, 3)}. If they are individuals, average them. In "
+        f"pandas: table.groupby({name!r}).mean(numeric_only=True). If it is a long table, with a row for each "
+        "trait, pivot it."
+    )
+
+
+def _without_remarks(table: Table, rows: Rows, column: int) -> Rows:
     """Drop headings and footnotes: a lone cell, at the start or among the names, that is no known class."""
+    if all(not name or TEXT_COLUMN.search(words(name)) for i, name in enumerate(table.header) if i != column):
+        return rows  # with no traits to give, a name alone is a class
     remarks = {
         number: text
         for number, row in rows.items()
-        if (text := row[column] or row[0]) and sum(map(bool, row)) == 1 < len(row) and key(text) not in keys
+        if (text := row[column] or row[0]) and sum(map(bool, row)) == 1 and key(text) not in table.classes
     }
     kept = {number: row for number, row in rows.items() if number not in remarks}
     entries = {tidy(cell) for row in kept.values() for i, cell in enumerate(row) if cell and i != column}

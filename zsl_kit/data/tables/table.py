@@ -1,17 +1,21 @@
-"""A CSV file or a workbook as rows of text under a header, whatever surrounds them."""
+"""A text file or a workbook as rows of text under a header, whatever surrounds them."""
 
 import csv
+import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from zsl_kit.data.tables.cells import is_number, mostly_numbers, tidy
 from zsl_kit.errors import InputError
 
-SUFFIXES = (".csv", ".tsv", ".xlsx")
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+ONE_COLUMN = "\x1f"  # a separator that no text holds
+NAME_COLUMN = re.compile(r"(?i).*name(s|\d)?|(class|label|species|category|kind|type|taxon)(e?s)?")
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 MAX_BYTES = {".xlsx": 50e6}
 HEAD = 300  # rows that decide the separator, the header and the decimal mark
@@ -27,11 +31,24 @@ def key(name: object) -> str:
     return re.sub(r"[\s_\u200b\ufeff]", "", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
-class Table:
-    """``header`` names the columns, ``head`` has the first rows, and ``notes`` say what was passed over."""
+def unnumbered(name: str) -> str:
+    """Return a name without the serial number that folders often have in front.
 
-    def __init__(self, path: Path) -> None:
+    >>> unnumbered("001.Blue_Jay"), unnumbered("12 - Gadwall"), unnumbered("1.5")
+    ('Blue_Jay', 'Gadwall', '1.5')
+    """
+    return re.sub(r"^\d+[-._) ]+(?=[^\W\d])", "", name)
+
+
+class Sheet:
+    """The cells of a file, row by row. ``notes`` say what was passed over.
+
+    ``classes`` are names that the file is likely to hold. They tell a class from a column's name.
+    """
+
+    def __init__(self, path: Path, classes: Iterable[str] = ()) -> None:
         self.path, self.notes, self.separator = path, list[str](), ""
+        self.classes = set(map(key, classes))
         self._merged: list[Any] = []
         if path.stat().st_size > (limit := MAX_BYTES.get(path.suffix.lower(), 1e9)):
             raise InputError(
@@ -41,29 +58,14 @@ class Table:
             self._sheet = self._read_workbook()
         else:
             self._prepare_text()
-        rows = list(islice(self._filled_rows(), HEAD))
-        if len(rows) < 2 or (position := _header_position([cells for _, cells in rows])) >= len(rows) - 1:
-            raise InputError(f"{path} holds no table. It needs a row of column names, and rows below it.")
-        self._start, self.header = rows[position]
-        if position:
-            self.notes.append(
-                f"{path.name}: took row {self._start} as the header, and ignored what is above."
-            )
-        self._fill_merged()
-        self.head = [cells for _, cells in islice(self.rows(), HEAD)]
 
-    def rows(self) -> Iterator[Row]:
-        """Yield the rows below the header that hold anything, each as wide as the header."""
-        width = len(self.header)
-        for number, cells in self._filled_rows():
-            if number <= self._start or (cells[0].startswith(("#", "```")) and not any(cells[1:])):
-                continue
-            if any(cells[width:]):
-                raise InputError(
-                    f"Row {number} of {self.path} has {len(cells)} cells, but the header has {width}. "
-                    f"Put quotes around any cell that holds '{self.separator}'."
-                )
-            yield number, cells[:width] + [""] * (width - len(cells))
+    def entries(self) -> set[str]:
+        """Return the cells below the likely header, among which are the names of the classes."""
+        rows = [row for _, row in self._filled_rows()]
+        if self.separator == ONE_COLUMN:  # or so it seems, until the classes are known
+            return {text for (line, *_) in rows[1:] for text in (line, *line.split())}
+        start = _header_position(rows[:HEAD]) if rows else 0
+        return {cell for row in rows[start + 1 :] or rows[1:] for cell in row if cell}
 
     def _filled_rows(self) -> Iterator[Row]:
         for number, row in enumerate(self._split(self.separator) if self.separator else self._sheet, 1):
@@ -73,20 +75,43 @@ class Table:
     def _prepare_text(self) -> None:
         from charset_normalizer import from_path
 
-        if (match := from_path(self.path, cp_isolation=ENCODINGS, threshold=1).best()) is None:
+        matches = from_path(self.path, cp_isolation=ENCODINGS, threshold=math.inf)
+        valid = (
+            match for match in matches if "utf_8" in match.could_be_from_charset and "\0" not in str(match)
+        )
+        if (match := next(valid, matches.best())) is None:
             raise InputError(f"{self.path} is not text that can be read. Save it as CSV UTF-8.")
-        self._encoding = match.encoding.replace("utf_8", "utf_8_sig")
+        self._encoding, self._quoted = match.encoding.replace("utf_8", "utf_8_sig"), '"' in str(match)[:2]
+        self.separator = self._find_separator()
 
-        def regularity(separator: str) -> tuple[int, int]:
-            widths = Counter(len(row) for row in islice(self._split(separator), HEAD) if len(row) > 1)
+    def _find_separator(self) -> str:
+        """Return the separator that gives the most rows of one width."""
+        split = {mark: list(filter(any, islice(self._split(mark), HEAD))) for mark in ",;\t| "}
+
+        def regularity(mark: str) -> tuple[int, int]:
+            widths = Counter(len(row) for row in split[mark] if len(row) > 1)
             return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
-        self.separator = max(",;\t|", key=regularity)
+        best, spaced = max(",;\t|", key=regularity), split[" "]
+        count, width = regularity(" ")
+        # Names hold spaces too, so spaces part columns only where they set a class or a measurement apart.
+        if count > max(regularity(best)[0] + 1, len(spaced) / 2) or (count and not regularity(best)[0]):
+            whole_names = any(key("".join(row)) in self.classes for row in spaced)
+            named = sum(key(cell) in self.classes for row in spaced for cell in row) > 1
+            rows = [row for row in spaced if len(row) == width]
+            measured = any(map(mostly_numbers, zip(*rows, strict=True))) and count > len(spaced) / 2
+            if not whole_names and (named or (measured and width > 2)):
+                return " "
+        return best if sum(len(row) > 1 for row in split[best]) > len(split[best]) / 4 else ONE_COLUMN
 
     def _split(self, separator: str) -> Iterator[list[str]]:
         with self.path.open(encoding=self._encoding, newline="") as file:
             try:
-                yield from csv.reader(file, delimiter=separator, skipinitialspace=True)
+                yield from csv.reader(
+                    map(str.strip, file) if separator == " " else file,
+                    delimiter=separator,
+                    skipinitialspace=True,
+                )
             except csv.Error as error:
                 if self.separator:  # while separators are being tried, a wrong one may fail
                     raise InputError(f"{self.path} is not a CSV file ({error}).") from None
@@ -119,6 +144,86 @@ class Table:
             rows[row - 1] = rows[row - 1] or [""] * width
             rows[row - 1][column - 1] = text
         return rows
+
+
+class Table(Sheet):
+    """A sheet under a ``header`` that names its columns. ``head`` has the first rows below it."""
+
+    def __init__(self, path: Path, classes: Iterable[str] = ()) -> None:
+        super().__init__(path, classes)
+        rows = list(islice(self._filled_rows(), HEAD))
+        self._start, self.header = self._find_header(rows)
+        if self._start > rows[0][0]:
+            self.notes.append(
+                f"{path.name}: took row {self._start} as the header, and ignored what is above."
+            )
+        self._fill_merged()
+        self.head = [cells for _, cells in islice(self.rows(), HEAD)]
+
+    def _find_header(self, rows: list[Row]) -> Row:
+        cells = [row for _, row in rows]
+        if len({i for row in cells for i, cell in enumerate(row) if cell}) == 1:
+            return self._list_header(rows)
+        for position, (number, row) in enumerate(rows[:-1]):
+            if self._lacks_row_names(row, cells[position + 1 :]):
+                return number, ["", *row]
+        if len(rows) < 2 or (position := _header_position(cells)) >= len(rows) - 1:
+            raise InputError(
+                f"{self.path} holds no table. It needs a row of column names, and rows below it."
+            )
+        return rows[position]
+
+    def _list_header(self, rows: list[Row]) -> Row:
+        """Return the header of a single column, which as a list of names may well have none."""
+        first, *others = ("".join(row) for _, row in rows)
+        unlike = first.islower() and others and not any(name.islower() for name in others)
+        if key(first) not in self.classes and (NAME_COLUMN.fullmatch(first) or unlike):
+            return rows[0]
+        if key(first) in self.classes or self.path.suffix.lower() == ".txt":
+            return 0, ["class" if cell else "" for cell in rows[0][1]]
+        raise InputError(
+            f"{self.path} starts with '{first}', which may be a class or the name of the column. "
+            "Let its first row say 'class', with the names below."
+        )
+
+    def _lacks_row_names(self, header: list[str], below: list[list[str]]) -> bool:
+        """Say whether this is a header as R writes it, with no cell above the names of the rows."""
+        if not all(len(row) == len(header) + 1 for row in below) or not any(row[-1] for row in below):
+            return False
+        if self.separator == "," and not self._quoted:  # then a decimal comma is the likelier cause
+            return False
+        return (
+            all(header) and len({row[0] for row in below}) == len(below) and self.is_data(below[0], below[1:])
+        )
+
+    def is_data(self, row: list[str], below: list[list[str]]) -> bool:
+        """Say whether a row is like those below it, as a row of column names is not."""
+        alike = 0
+        for cell, *column in zip(row, *(each + [""] * len(row) for each in below[:50]), strict=False):
+            if key(cell) in self.classes and self.classes.intersection(map(key, column)):
+                return True
+            if not tidy(cell):
+                continue
+            if mostly_numbers(column) and not is_number(cell):
+                return False
+            sentences = min(len(text.split()) for text in [cell, *filter(None, column)]) > 3
+            alike += mostly_numbers(column) or tidy(cell) in map(tidy, column) or sentences
+        return alike >= max(1, (sum(bool(tidy(cell)) for cell in row) - 1) / 2)
+
+    def rows(self) -> Iterator[Row]:
+        """Yield the rows below the header that hold anything, each as wide as the header."""
+        width = len(self.header)
+        for number, cells in self._filled_rows():
+            if number <= self._start or (cells[0].startswith(("#", "```")) and not any(cells[1:])):
+                continue
+            if cells == self.header and self._start:  # as where two files were joined
+                continue
+            if any(cells[width:]):
+                raise InputError(
+                    f"Row {number} of {self.path} has {len(cells)} cells, but the header has {width}. "
+                    f"Put quotes around any cell that holds '{self.separator}'."
+                )
+            yield number, cells[:width] + [""] * (width - len(cells))
 
     def _fill_merged(self) -> None:
         """Below the header, give each row the value of a cell that is merged down over it."""
