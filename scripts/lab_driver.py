@@ -17,6 +17,7 @@ from typing import Any
 import nbformat
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
+PATIENCE = 120_000  # milliseconds: a busy machine is slow, and a test that passes does not wait
 SCREEN = {"width": 1366, "height": 900}
 PANEL = "window.jupyterapp.shell.currentWidget"
 
@@ -76,13 +77,26 @@ class Lab:
         return json.loads(printed)
 
     def settle(self) -> None:
-        """Wait until the kernel is idle and the charts have taken their final size."""
+        """Wait until the kernel is idle, and every chart shows the kernel's figure at its final size."""
         self.ask("0")
+        self.page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
         self.page.wait_for_function(
-            """[...document.querySelectorAll('.jp-OutputArea .js-plotly-plot')]
-                .every(chart => Math.abs(chart._fullLayout.width - chart.clientWidth) < 2)"""
+            """[...document.querySelectorAll('.jp-OutputArea .js-plotly-plot')].every(chart => !chart.clientWidth
+                || !chart.ariaBusy && Math.abs(chart._fullLayout.width - chart.clientWidth) < 2)"""
         )
-        self.page.wait_for_timeout(700)
+
+    def reload(self) -> None:
+        """Save the notebook and load the page again."""
+        self.page.evaluate(f"{PANEL}.context.save()")
+        self.page.reload()
+        self.wait_until_ready()
+
+    def wait_until_ready(self) -> None:
+        self.page.wait_for_function(
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+        )
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+        self.page.add_style_tag(content=".Toastify, .jp-cell-toolbar { display: none !important }")
 
     def chart(self, expression: str, index: int = 0) -> Any:
         """Evaluate JavaScript on a chart's element, named ``chart``."""
@@ -98,6 +112,15 @@ class Lab:
     def choose(self, label: str, option: str) -> None:
         self.control(label).locator("select").select_option(label=option)
 
+    def find(self, text: str) -> None:
+        self.control("Find a class").locator("input").fill(text)
+
+    def type_into(self, label: str, text: str) -> None:
+        """Type into the number beside a slider."""
+        readout = self.control(label).locator(".widget-readout")
+        readout.fill(text)
+        readout.press("Enter")
+
     def slide(self, label: str, share: float) -> None:
         """Click a slider at this share of its length."""
         box = self.control(label).locator(".noUi-base").bounding_box()
@@ -106,6 +129,7 @@ class Lab:
 
     def click_point(self, trace: int, point: int, index: int = 0) -> None:
         self.settle()
+        self.output.locator(".js-plotly-plot").nth(index).scroll_into_view_if_needed()
         x, y = self.chart(
             f"""{{
                 const box = chart.getBoundingClientRect(), {{xaxis, yaxis}} = chart._fullLayout;
@@ -119,7 +143,6 @@ class Lab:
         self.output.locator(
             ".hovertext"
         ).first.wait_for()  # plotly reports a click on what it last hovered over
-        self.settle()  # hovers and clicks share one channel, in which a later event replaces one that waits
         self.page.mouse.click(x, y)
 
     def lasso(self, left: float, top: float, right: float, bottom: float, index: int = 0) -> None:
@@ -132,7 +155,6 @@ class Lab:
             self.page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=2)
             if i == 0:
                 self.page.mouse.down()
-        self.settle()  # as in click_point: let the hover from before the drag reach the kernel
         self.page.mouse.up()
 
     def theme(self, name: str) -> None:
@@ -187,13 +209,11 @@ def jupyter_lab(browser: Browser) -> Iterator[Lab]:
             url = _once_listening(server, folder)
             with browser.new_context(viewport=SCREEN) as context:  # type: ignore[arg-type]
                 page = context.new_page()
-                page.set_default_timeout(30_000)
+                page.set_default_timeout(PATIENCE)
                 page.goto(f"{url}lab/tree/explore.ipynb?token={token}")
-                page.wait_for_function(
-                    "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
-                )
-                page.add_style_tag(content=".Toastify, .jp-cell-toolbar { display: none !important }")
-                yield Lab(page)
+                lab = Lab(page)
+                lab.wait_until_ready()
+                yield lab
         finally:
             server.terminate()
             server.wait()

@@ -9,4 +9,4 @@ from zsl_kit.inspection.sampling import within_classes
 
 def samples(split: Split, n: int = 14) -> HTML:
     """Show up to ``n`` samples (20 at most), of as many classes as can be: as pictures, or else by name."""
-    return HTML(markup.page(markup.gallery(split, within_classes(split.y, n))))
+    return HTML(markup.page(markup.gallery(split, within_classes(split.y, n), listed=n)))

@@ -9,130 +9,167 @@ import pandas as pd
 
 from zsl_kit.analysis.projections import PROJECTIONS
 from zsl_kit.data import Dataset
+from zsl_kit.errors import InputError
 from zsl_kit.explore import markup
+from zsl_kit.explore.folds import ByFold, by_fold
 from zsl_kit.explore.panel import Explorer, Message, by_label, control
 from zsl_kit.inspection.atlas import Atlas
 from zsl_kit.inspection.sampling import MAX_POINTS
-from zsl_kit.plots.maps import colour_axis, latent_map, marker_colours, role_rows, shift_lines
+from zsl_kit.plots.maps import latent_map
 from zsl_kit.plots.theme import text
+
+SPACES = {
+    "latent": "The latent space is the one in which the model compares samples with classes.",
+    "input": "The input space holds the features as they were given.",
+    "attribute": "In attribute space, a sample stands at the attributes that can be read from it.",
+}
+MAPS = {
+    "PCA": "PCA draws the two directions in which it varies most.",
+    "UMAP": "UMAP flattens it so that neighbours stay together; large distances mean little.",
+    "t-SNE": "t-SNE flattens it so that neighbours stay together; large distances mean little.",
+}
+HINT = (
+    "A prototype is where the model expects a class, and a line joins an unseen one to the mean of its real "
+    "samples: that gap is the domain shift. Click a point for its predictions and neighbours. Draw a loop "
+    "around several for a gallery, and double-click to clear it."
+)
 
 
 class LatentExplorer(Explorer):
-    """See :func:`latent`."""
+    """See :func:`latent`. ``selection`` has the lassoed or found points."""
 
     def __init__(self, models: dict[str, Any], data: Dataset, max_points: int) -> None:
-        super().__init__()
-        self.atlases = [Atlas(model, data, max_points) for model in models.values()]
-        self.selection = self.atlases[0].points.iloc[:0]
-        self.projection = control(w.Dropdown, "Map", 140, options=PROJECTIONS)
-        self.space = control(w.Dropdown, "Space", 170, options=("latent", "input", "attribute"))
-        colourings = [
-            name for name in self.atlases[0].colourings() if all(name in a.colourings() for a in self.atlases)
-        ]
-        self.colour = control(w.Dropdown, "Colour", 300, options=colourings)
-        self._placed, self._lassoed = ("latent", "PCA"), dict[int, np.ndarray]()
-        for label, atlas in zip(models, self.atlases, strict=True):
-            figure = latent_map(atlas.points, atlas.map()).update_layout(dragmode="lasso")
-            if len(models) > 1:
-                title = {"text": text(label), "x": 0.02, "y": 0.985, "font": {"size": 15}}
-                figure.update_layout(
-                    title=title, height=440, legend={"y": 0, "yanchor": "top"}, margin={"t": 30}
-                )
-            chart = self._chart(figure)
-            for i, rows in enumerate(role_rows(atlas.points)):
-                self._on_click(chart.data[i], partial(self._clicked, atlas, rows))
-                chart.data[i].on_selection(self._guarded(partial(self._lasso, atlas, i)))
-            chart.data[0].on_deselect(self._guarded(lambda *_, atlas=atlas: self.select([], atlas)))
-        self._describe()
+        self.labels, self.atlases = (
+            list(models),
+            [Atlas(model, data, max_points) for model in models.values()],
+        )
+        first, last = self.atlases[0], self.atlases[-1]
+        super().__init__(first.model.classes_.tolist())
+        self.projection = control(w.Dropdown, "Map", 120, options=PROJECTIONS)
+        self.space = control(
+            w.Dropdown, "Space", 150, options=[s for s in first.spaces() if s in last.spaces()]
+        )
+        shared = set(last.colourings())
+        self.colour = control(
+            w.Dropdown, "Colour", 260, options=[c for c in first.colourings() if c in shared]
+        )
+        self._lassoed: tuple[Atlas, Any] = first, []
+        self._clicked: tuple[Atlas, int] | None = None
+        self.find.observe(self._forget, "value")
+        for atlas in self.atlases:
+            self._chart(click=partial(self._click, atlas), select=partial(self.select, atlas=atlas))
         self._assemble(
             "Where do real samples, generated samples and prototypes lie?",
             [self.projection, self.space, self.colour],
-            "Click a point for its picture, predictions and neighbours. Draw a loop around several for a gallery.",
         )
 
-    def refresh(self) -> None:
-        view = self.space.value, self.projection.value
-        if view != self._placed:
-            self.status.value = markup.page(markup.busy(f"Fitting {view[1]}. The first time is the slowest."))
-        for atlas, chart in zip(self.atlases, self.charts, strict=True):
-            values, xy = atlas.colours(self.colour.value), atlas.map(*view)
-            with chart.batch_update():
-                chart.layout.coloraxis.update(colour_axis(values))
-                for trace, rows, colours in zip(
-                    chart.data, role_rows(atlas.points), marker_colours(atlas.points, values), strict=False
-                ):
-                    trace.marker.update(colours)
-                    if view != self._placed:
-                        trace.x, trace.y = xy[rows].T
-                if view != self._placed:
-                    chart.data[-1].x, chart.data[-1].y = shift_lines(atlas.points, xy).T
-                    chart.layout.xaxis.autorange = chart.layout.yaxis.autorange = True
-                    chart.layout.selections = ()
-        self._placed = view
-        self._describe()
-
     def show_point(self, row: int, atlas: Atlas | None = None) -> None:
-        """Describe one row of an atlas's points in the side panel."""
-        atlas = atlas or self.atlases[0]
-        point, space = atlas.points.iloc[row], self.space.value
-        kind = f"{'seen' if point.seen else 'unseen'} class"
-        parts = [
-            markup.heading(point["class"]),
-            markup.note(f"{point.id if point.role == 'real' else point.role}, {kind}"),
-        ]
-        parts.append(markup.picture(atlas.image(row), size=88))
-        if point.role == "real":
-            guesses = [(name, f"{p:.0%}") for name, p in atlas.top_predictions(row).items()]
-            parts += [markup.note("Top predictions"), markup.table(guesses)]
-        parts += [markup.note(f"Nearest real samples in the full {space} space")]
-        self.detail.value = markup.page(*parts, markup.gallery(atlas.samples, atlas.neighbours(row, space)))
+        """Ring one row of an atlas's points, and describe it in the side panel."""
+        self._clicked = atlas or self.atlases[0], row
+        self.refresh()
 
     def select(self, rows: Any, atlas: Atlas | None = None) -> None:
         """Select rows of an atlas's points, and the same samples and prototypes on every other map."""
-        atlas = atlas or self.atlases[0]
-        self.selection = atlas.points.iloc[rows]
-        for other, chart in zip(self.atlases, self.charts, strict=True):
-            chosen = other.counterparts(atlas, rows)
-            with chart.batch_update():
-                for trace, drawn in zip(chart.data, role_rows(other.points), strict=False):
-                    trace.selectedpoints = np.flatnonzero(chosen[drawn]).tolist() if len(rows) else None
-        real = self.selection.index[self.selection.role == "real"]
-        self.detail.value = (
-            self.hint
-            if not len(rows)
-            else markup.page(
-                markup.heading(f"{len(rows)} selected"),
-                markup.note("They are in this explorer's .selection, as a DataFrame. Commonest classes:"),
-                markup.tally(self.selection["class"]),
-                markup.note("Real samples" if len(real) else ""),
-                markup.gallery(atlas.samples, real[:: 1 + len(real) // markup.GALLERY]),
+        self._set(self.find, value="")
+        self._lassoed, self._clicked = (atlas or self.atlases[0], np.sort(np.asarray(rows, int))), None
+        self.refresh()
+
+    def refresh(self) -> None:
+        maps, (source, rows), found = self._maps(), self._lassoed, self.found
+        if found:
+            rows = np.flatnonzero(source.points["class"].isin(found))
+        self.selection = source.points.iloc[rows]
+        for label, atlas, xy, chart in zip(self.labels, self.atlases, maps, self.charts, strict=True):
+            lit = atlas.points["class"].isin(found).to_numpy() if found else atlas.counterparts(source, rows)
+            ringed = atlas.counterparts(self._clicked[0], [self._clicked[1]]) if self._clicked else None
+            figure = latent_map(
+                atlas.points, xy, atlas.colours(self.colour.value), lit if len(rows) else None, ringed
             )
-        )
-
-    def _clicked(self, atlas: Atlas, rows: np.ndarray, position: int) -> None:
-        self.show_point(int(rows[position]), atlas)
-
-    def _lasso(self, atlas: Atlas, i: int, trace: Any, points: Any, selector: Any) -> None:
-        """plotly reports a selection trace by trace; act on the last."""
-        drawn = role_rows(atlas.points)
-        self._lassoed[i] = drawn[i][points.point_inds]
-        if i == len(drawn) - 1:
-            self.select(np.sort(np.concatenate(list(self._lassoed.values()))), atlas)
-
-    def _describe(self) -> None:
-        notes = [self.atlases[0].sampling]
-        if any(pd.isna(each.map(*self._placed)).any() for each in self.atlases):
+            figure.update_layout(dragmode="lasso", uirevision=f"{self.space.value} {self.projection.value}")
+            if len(self.charts) > 1:
+                title = {"text": text(label), "x": 0.02, "y": 0.985}
+                figure.update_layout(title=title, height=440, legend={"y": 0, "yanchor": "top"}, margin_t=30)
+            chart.show(figure)
+        notes = [SPACES[self.space.value], MAPS[self.projection.value], self.atlases[0].sampling]
+        if any(np.isnan(xy).any() for xy in maps):
             notes.append("A model that cannot generate features has no prototypes in the input space.")
         self.summary.value = markup.page(markup.note(" ".join(notes).strip()))
+        if self._clicked:
+            self.detail.value = self._about_point(*self._clicked)
+        else:
+            self.detail.value = self._about_selection(source) if len(rows) else markup.page(markup.note(HINT))
+
+    def _maps(self) -> list[np.ndarray]:
+        """Return each atlas's coordinates: by PCA, with the reason shown, if the chosen map cannot be made."""
+        space, projection = self.space.value, self.projection.value
+        if not all(atlas.has_map(space, projection) for atlas in self.atlases):
+            self.status.value = markup.page(
+                markup.busy(f"Fitting {projection}. The first time is the slowest.")
+            )
+        try:
+            maps, self.status.value = [atlas.map(space, projection) for atlas in self.atlases], ""
+        except InputError as error:
+            self._set(self.projection, value="PCA")
+            maps = [atlas.map(space, "PCA") for atlas in self.atlases]
+            self.status.value = markup.page(markup.error(f"{error} This is a PCA map instead."))
+        return maps
+
+    def _click(self, atlas: Atlas, rows: list[int]) -> None:
+        if rows:
+            self.show_point(rows[0], atlas)
+
+    def _forget(self, change: Any) -> None:
+        self._lassoed, self._clicked = (self.atlases[0], []), None
+
+    def _about_point(self, atlas: Atlas, row: int) -> str:
+        point, space = atlas.points.iloc[row], self.space.value
+        parts = [
+            markup.heading(point["class"]),
+            markup.note(
+                f"{point.id if point.role == 'real' else point.role}, {'seen' if point.seen else 'unseen'} class"
+            ),
+            markup.picture(atlas.image(row), size=88),
+        ]
+        if point.role == "real":
+            ranking = atlas.ranking(row)
+            rank = ranking.index.get_loc(point["class"]) + 1
+            # The probabilities of a model that was not calibrated have no meaningful scale.
+            guesses = [(name, f"{p:.0%}" if atlas.calibrated else "") for name, p in ranking.head().items()]
+            parts += [markup.note(f"Its true class ranks {rank} of {len(ranking)}. Top predictions:")]
+            parts += [markup.table(guesses)]
+        if not np.isnan(atlas.vectors(space)[row, 0]):
+            parts += [markup.note(f"Nearest real samples in the full {space} space")]
+            parts += [markup.gallery(atlas.samples, atlas.neighbours(row, space))]
+        return markup.page(*parts)
+
+    def _about_selection(self, atlas: Atlas) -> str:
+        roles = self.selection.role.value_counts().reindex(["real", "generated", "prototype"], fill_value=0)
+        real: pd.DataFrame = self.selection[self.selection.role == "real"]
+        parts = [
+            markup.heading(f"{len(self.selection)} selected"),
+            markup.note(
+                f"Real samples: {roles.real}. Generated: {roles.generated}. Prototypes: {roles.prototype}. "
+                "They are in this explorer's .selection, as a DataFrame."
+            ),
+        ]
+        if len(real):
+            parts += [markup.note("Commonest classes of the real samples"), markup.tally(real["class"])]
+            parts += [markup.gallery(atlas.samples, real.index[:: 1 + len(real) // markup.GALLERY])]
+        return markup.page(*parts)
 
 
-def latent(model: Any, data: Dataset, *, max_points: int = MAX_POINTS) -> LatentExplorer | Message:
+def latent(model: Any, data: Dataset, *, max_points: int = MAX_POINTS) -> Explorer | ByFold | Message:
     """Map a model's space: test samples, generated samples and prototypes, with lines for the domain shift.
 
     ``model`` may be a list or dict of two, shown side by side with one selection. The lassoed points are in
-    the explorer's ``selection``. Past ``max_points``, samples are drawn within classes.
+    the explorer's ``selection``. Past ``max_points``, samples are drawn within classes. Data with no test
+    set is shown by held-out fold or, if it is too small for that, by its training samples.
     """
-    models = by_label(model)
+    models, opener = by_label(model), partial(LatentExplorer, max_points=max_points)
     if len(models) not in (1, 2):
         return Message(f"The map shows one model, or two side by side, not {len(models)}.")
-    return LatentExplorer(models, data, max_points)
+    if not len(data.test):
+        folds = by_fold(opener, models, data, offer_training=True)
+        if isinstance(folds, ByFold):
+            return folds
+    return opener(models, data)

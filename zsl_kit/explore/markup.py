@@ -11,7 +11,7 @@ from PIL import Image
 
 from zsl_kit.data import Split
 
-THUMBNAIL, GALLERY = 52, 20
+THUMBNAIL, GALLERY, LISTED = 52, 20, 6
 FAINT = "color:var(--jp-ui-font-color2,#777)"
 
 
@@ -22,7 +22,7 @@ def _text(value: object) -> str:
 
 def page(*parts: str) -> str:
     """Join pieces of markup."""
-    style = "color:var(--jp-ui-font-color1,#222);line-height:1.4;overflow-wrap:anywhere"
+    style = "color:var(--jp-ui-font-color1,#222);line-height:1.4;overflow-wrap:anywhere;white-space:normal"
     return f'<div style="{style}">{"".join(parts)}</div>'
 
 
@@ -55,6 +55,12 @@ def figures(values: dict[str, str]) -> str:
     )
 
 
+def side_by_side(*parts: str) -> str:
+    """Return pieces of markup in equal columns, or under each other where there is no room."""
+    columns = "".join(f'<div style="flex:1 1 330px;min-width:0">{part}</div>' for part in parts if part)
+    return f'<div style="display:flex;flex-wrap:wrap;gap:12px">{columns}</div>'
+
+
 def table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> str:
     """Return a table whose first column is a name and whose others are numbers."""
 
@@ -79,24 +85,31 @@ def tally(names: Any, limit: int = 5) -> str:
 def picture(image: Image.Image | None, caption: object = "", size: int = THUMBNAIL) -> str:
     if image is None:
         return ""
-    small, file = image.copy(), io.BytesIO()
+    small, file = image.convert("RGB"), io.BytesIO()
     small.thumbnail((2 * size, 2 * size))
-    small.save(file, "PNG", compress_level=1)
+    small.save(file, "JPEG", quality=88)
     cut = f"width:{size}px;overflow:hidden;text-overflow:ellipsis;white-space:nowrap"
     return (
         f'<span title="{html.escape(str(caption))}" style="display:inline-block;margin:0 5px 3px 0;vertical-align:top">'
-        f'<img src="data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}" alt="" style="display:block;'
+        f'<img src="data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}" alt="" style="display:block;'
         f'margin:0;width:{size}px;height:{size}px;object-fit:cover;border:1px solid #8884;border-radius:3px">'
         f'<span style="display:block;{cut};font-size:11px;text-align:center">{_text(caption)}</span></span>'
     )
 
 
-def gallery(samples: Split, rows: Any) -> str:
-    """Return the first of these samples as captioned pictures, or as a list where there are no pictures."""
+def gallery(
+    samples: Split, rows: Any, captions: Any = None, size: int = THUMBNAIL, listed: int = LISTED
+) -> str:
+    """Return the first of these samples as pictures, or a list of the first ``listed`` if there are none.
+
+    Each has its class as its caption, unless ``captions`` gives others.
+    """
     rows = list(rows[:GALLERY])
-    if pictures := "".join(picture(samples.image(row), samples.y[row]) for row in rows):
+    shown = list(zip(rows, samples.y[rows] if captions is None else captions, strict=False))
+    if pictures := "".join(picture(samples.image(row), caption, size) for row, caption in shown):
         return f"<div>{pictures}</div>"
-    small = f"{FAINT};font-size:11px;white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
     return "".join(
-        f'<div>{_text(samples.y[i])}<div style="{small}">{_text(samples.ids[i])}</div></div>' for i in rows
+        f'<div style="margin-top:3px">{_text(caption)}<div style="{FAINT};font-size:11px">{_text(samples.ids[row])}'
+        "</div></div>"
+        for row, caption in shown[:listed]
     )

@@ -1,15 +1,16 @@
-"""What the explorers share: layout, redrawing, visible errors, and a still view for batch runs."""
+"""What the explorers share: layout, finding a class, visible errors, and a still view for batch runs."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import ipywidgets as w
-import plotly.graph_objects as go
 from IPython.display import HTML, display
 
 from zsl_kit.errors import InputError
 from zsl_kit.explore import markup
-from zsl_kit.plots.theme import CONFIG, show
+from zsl_kit.explore.chart import Chart, Handler
+from zsl_kit.plots.theme import show
 from zsl_kit.progress import in_batch
 
 
@@ -23,11 +24,50 @@ def by_label(models: Any) -> dict[str, Any]:
 
 
 def control(kind: Any, description: str, width: int | None = 230, **options: Any) -> Any:
-    """Return a widget whose label is never cut short."""
+    """Return a widget whose label is never cut short.
+
+    Sliders must step through whole numbers or a list of options. The browser rounds a FloatSlider's value to
+    its steps and reports that as a move, though nobody touched it.
+    """
     style = {} if kind is w.Button else {"description_width": "initial"}
     style |= {"button_width": "auto"} if kind is w.ToggleButtons else {}
-    layout = {"width": f"{width}px" if width else "auto", "margin": "2px 16px 2px 0"}
+    layout = {"width": f"{width}px" if width else "auto", "max_width": "100%", "margin": "2px 4px 2px 0"}
     return kind(description=description, style=style, layout=layout, **options)
+
+
+def matching(query: str, names: Iterable[Any]) -> list[Any]:
+    """Return the name that is the query, or else all that hold its words, in any order and letter case.
+
+    >>> matching("brown creeper", ["028.Brown_Creeper", "149.Brown_Thrasher"])
+    ['028.Brown_Creeper']
+    >>> matching("ba", ["ba", "bak"]), matching("BA", ["ba", "bak"]), matching("b", ["ba", "bak"])
+    (['ba'], ['ba'], ['ba', 'bak'])
+    """
+
+    def words(name: Any) -> list[str]:
+        return re.sub(r"[_.,-]", " ", str(name)).casefold().split()
+
+    names, wanted = list(names), words(query)
+    return (
+        [name for name in names if str(name) == query]
+        or [name for name in names if wanted and words(name) == wanted]
+        or [name for name in names if wanted and all(word in " ".join(words(name)) for word in wanted)]
+    )
+
+
+def row(children: Iterable[Any], **layout: Any) -> w.Box:
+    """Return widgets side by side, or under each other where the page is narrow."""
+    return w.Box(
+        list(children),
+        layout={"flex_flow": "row wrap", "overflow": "visible", "grid_gap": "0 12px", **layout},
+    )
+
+
+def column(children: Iterable[Any], width: int, grow: float = 1) -> w.VBox:
+    """Return a part of a :func:`row`, which wants this width and takes this share of any more."""
+    return w.VBox(
+        list(children), layout={"flex": f"{grow} 1 {width}px", "min_width": "0", "overflow": "hidden"}
+    )
 
 
 class Message:
@@ -44,89 +84,95 @@ class Message:
 
 
 class Explorer:
-    """A question, some controls, charts, and a side panel for what was clicked.
+    """A question, some controls, charts, and a side panel for what was clicked or found.
 
-    A subclass makes its controls, calls ``_assemble``, and writes ``refresh``.
+    A subclass makes its controls and charts, writes ``refresh``, and calls ``_assemble``. Every event changes
+    the explorer's state and then calls ``refresh``, which draws everything from that state. So no part of the
+    view can lag behind another.
     """
 
-    def __init__(self) -> None:
-        self.status, self.summary = w.HTML(), w.HTML()
-        self.detail = w.HTML(
-            layout={"flex": "1 1 270px", "min_width": "0", "max_height": "500px", "overflow": "auto"}
+    def __init__(self, classes: Iterable[Any] = ()) -> None:
+        self.status, self.summary, self.detail, self._misspelt = (w.HTML() for _ in range(4))
+        self.charts: list[Chart] = []
+        self.classes = list(classes)
+        options = [str(name) for name in self.classes]
+        self.find = control(
+            w.Combobox, "Find a class", 310, options=options, placeholder="any part of its name"
         )
-        self.charts: list[Any] = []
+        self._quiet = False
+
+    @property
+    def found(self) -> list[Any]:
+        """The classes that match what is typed into the box ``find``."""
+        return matching(self.find.value, self.classes)
+
+    def show_class(self, name: Any) -> None:
+        """Find a class, as if its name had been typed."""
+        self.find.value = str(name)
 
     def refresh(self) -> None:
         """Bring the charts and the texts in line with the controls."""
         raise NotImplementedError
 
-    def _chart(self, figure: go.Figure) -> Any:
-        if not in_batch():  # each live chart would store 5 MB of script in the executed notebook
-            figure = go.FigureWidget(figure)
-            figure._config = figure._config | CONFIG
-        self.charts.append(figure)
-        return figure
+    def _chart(self, **handlers: Handler) -> Chart:
+        self.charts.append(Chart(**{event: self._guarded(each) for event, each in handlers.items()}))
+        return self.charts[-1]
 
-    def _redraw(self, chart: Any, figure: go.Figure) -> None:
-        """Make a chart show a figure that has the same traces."""
-        layout = {key: value for key, value in figure.layout.to_plotly_json().items() if key != "template"}
-        with chart.batch_update():
-            for old, new in zip(chart.data, figure.data, strict=True):
-                old.update(new.to_plotly_json())
-            chart.layout.update(layout)
+    def _body(self) -> list[Any]:
+        """Return what stands under the controls."""
+        width, grow = (560, 2.4) if len(self.charts) == 1 else (400, 1)
+        panel = [column([self.detail], 270)] if self.detail.value else []
+        return [self.summary, row([column([chart], width, grow) for chart in self.charts] + panel)]
 
-    def _assemble(self, question: str, controls: Iterable[Any], hint: str = "") -> None:
-        self.question, self.hint = question, markup.page(markup.note(hint))
-        self.controls = list(controls)
-        self.detail.value = self.detail.value or self.hint
+    def _assemble(self, question: str, controls: Iterable[Any]) -> None:
+        self.question = question
+        self.controls = [self.find, *controls] if self.classes else list(controls)
+        self.refresh()
         for each in self.controls:
             if not isinstance(each, w.Button):
-                each.observe(self._guarded(lambda change: self.refresh()), "value")
-        if in_batch():
-            return
-        size = {
-            "flex": "2.4 1 560px" if len(self.charts) == 1 else "1 1 45%",
-            "min_width": "0",
-            "overflow": "hidden",
-        }
-        body = [w.VBox([chart], layout=size) for chart in self.charts] + [self.detail] * bool(
-            self.detail.value and hint
-        )
-        self.widget = w.VBox(
-            [
-                w.HTML(markup.page(markup.heading(question))),
-                w.Box(self.controls, layout={"flex_flow": "row wrap", "align_items": "flex-end"}),
-                self.summary,
-                self.status,
-                w.Box(body, layout={"flex_flow": "row wrap", "grid_gap": "12px"}),
-            ]
-        )
+                self._watch(each)
+        heading = w.HTML(markup.page(markup.heading(question)))
+        controls = row([*self.controls, self._misspelt], align_items="center")
+        self.widget = w.VBox([heading, controls, self.status, *self._body()])
+
+    def _watch(self, widget: Any) -> None:
+        refresh = self._guarded(lambda: self.refresh())
+        widget.observe(lambda change: None if self._quiet else refresh(), "value")
+
+    def _set(self, widget: Any, **traits: Any) -> None:
+        """Change a control without that counting as the user's doing."""
+        before, self._quiet = self._quiet, True
+        try:
+            for name, value in traits.items():
+                setattr(widget, name, value)
+        finally:
+            self._quiet = before
 
     def _guarded(self, handler: Callable[..., None]) -> Callable[..., None]:
         """Wrap a handler, whose errors Jupyter would send to a log that nobody reads."""
 
         def guarded(*arguments: Any) -> None:
             try:
-                handler(*arguments)
                 self.status.value = ""
+                handler(*arguments)
             except Exception as error:
                 cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
                 self.status.value = markup.page(markup.error(f"The view below is not up to date. {cause}"))
-                self.summary.value, self.detail.value = "", self.hint
+                self.summary.value = self.detail.value = ""
+            missing = self.find.value.strip() and not self.found
+            self._misspelt.value = (
+                markup.page(markup.note("No class here has such a name.")) if missing else ""
+            )
 
         return guarded
 
-    def _on_click(self, trace: Any, handler: Callable[[int], None]) -> None:
-        """Call ``handler`` with the position of a clicked point in this trace."""
-        guarded = self._guarded(handler)
-        trace.on_click(lambda _, points, state: guarded(points.point_inds[0]) if points.point_inds else None)
-
     def _ipython_display_(self) -> None:
-        if hasattr(self, "widget"):
+        if not in_batch():
             display(self.widget)
             return
         display(HTML(markup.page(markup.heading(self.question)) + self.summary.value))
         for chart in self.charts:
-            show(chart)
-        if self.detail.value != self.hint:
+            if chart.figure.data:
+                show(chart.figure)
+        if self.detail.value:
             display(HTML(self.detail.value))

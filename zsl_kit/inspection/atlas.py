@@ -10,6 +10,7 @@ from zsl_kit.analysis.projections import project
 from zsl_kit.data import Dataset
 from zsl_kit.data.checks import positions
 from zsl_kit.data.dataset import as_picture
+from zsl_kit.inspection.reading import attribute_reader, has_traits, read
 from zsl_kit.inspection.sampling import MAX_POINTS, comparable, nearest, samples_to_show
 
 GENERATED = 600
@@ -20,13 +21,14 @@ class Atlas:
 
     ``points`` has a row for each, in that order. The spaces are ``"latent"``, where the model decides;
     ``"input"``, the features as given; and ``"attribute"``, where a class stands at its attributes and a
-    sample at their mean under its predicted probabilities.
+    sample at those that :func:`attribute_reader` reads from it.
     """
 
     def __init__(self, model: Any, data: Dataset, max_points: int = MAX_POINTS) -> None:
-        self.model = model
+        self.model, self._data = model, data
         self.samples, self.sampling = samples_to_show(data, max_points)
         self.probabilities = model.predict_proba(self.samples.X)
+        self.calibrated = model.temperature_ != 1
         self.imagined = model.classes_[~model.seen_] if hasattr(model, "sample") else model.classes_[:0]
         self.per_class = int(np.clip(GENERATED // max(1, len(self.imagined)), 1, 30))
         parts = {
@@ -42,6 +44,14 @@ class Atlas:
         self.points["predicted"] = pd.Series(model.classes_[self.probabilities.argmax(1)], dtype=object)
         self._vectors: dict[str, np.ndarray] = {}
         self._maps: dict[tuple[str, str], np.ndarray] = {}
+
+    def spaces(self) -> list[str]:
+        """Return the names that :meth:`vectors` takes."""
+        return ["latent", "input", "attribute"] if has_traits(self._data) else ["latent", "input"]
+
+    def has_map(self, space: str, projection: str) -> bool:
+        """Say whether :meth:`map` has this one ready."""
+        return (space, projection) in self._maps
 
     def vectors(self, space: str = "latent") -> np.ndarray:
         """Return each point's position in a space, NaN where it has none."""
@@ -66,9 +76,10 @@ class Atlas:
         order = nearest(vectors[row], vectors[: len(self.samples)], n + 1)
         return order[order != row][:n]
 
-    def top_predictions(self, row: int, n: int = 5) -> pd.Series:
-        """Return a real sample's likeliest classes, with their probabilities."""
-        return pd.Series(self.probabilities[row], self.model.classes_).nlargest(n)
+    def ranking(self, row: int) -> pd.Series:
+        """Return the probability of each class for a real sample, the likeliest first."""
+        probabilities = pd.Series(self.probabilities[row], self.model.classes_)
+        return probabilities.sort_values(ascending=False, kind="stable")
 
     def image(self, row: int) -> Image.Image | None:
         """Return a real sample's picture or, where features are pixels, what the model imagines there."""
@@ -81,7 +92,9 @@ class Atlas:
     def colourings(self) -> list[str]:
         """Return the names that :meth:`colours` takes."""
         own = ["uncertainty"] if hasattr(self.model, "uncertainty") else []
-        attributes = [f"attribute: {name}" for name in self.model.attributes_.columns]
+        attributes = [
+            f"attribute: {name}" for name in self.model.attributes_.columns if has_traits(self._data)
+        ]
         return ["seen or unseen", "class", "right or wrong", *own, *attributes]
 
     def colours(self, name: str) -> pd.Series | None:
@@ -130,7 +143,5 @@ class Atlas:
         return [self.samples.X, self._generated(width), prototypes]
 
     def _attribute(self) -> list[np.ndarray]:
-        table = self.model.attributes_.to_numpy()
-        generated = self._generated(self.samples.X.shape[1])
-        odds = self.model.predict_proba(generated) if len(generated) else self.probabilities[:0]
-        return [self.probabilities @ table, odds @ table, table]
+        points = self.vectors("latent")[: -len(self.model.classes_)]
+        return [read(attribute_reader(self.model, self._data), points), self.model.attributes_.to_numpy()]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from zsl_kit.analysis.hubness import TRANSDUCTIVE, Hubness, k_nearest, k_occurrence, similarities
 from zsl_kit.analysis.scores import mean_class_accuracy
@@ -22,7 +23,7 @@ class Neighbourhood:
     def __init__(self, model: Any, data: Dataset, among: str = "unseen") -> None:
         if among not in ("unseen", "all"):
             raise unknown("value of among", among, ("unseen", "all"))
-        model._require_fit()
+        check_is_fitted(model)
         self.model, test = model, data.test
         self._columns = ~model.seen_ | (among == "all")
         self.classes = model.classes_[self._columns]
@@ -43,6 +44,10 @@ class Neighbourhood:
             self._nearness[correction] = similarities(self._vectors[0], self._vectors[1], correction)
         return self._nearness[correction]
 
+    def occurrence(self, k: int = 1, correction: str | None = None) -> pd.Series:
+        """Count, for each class, the samples that have it among their ``k`` nearest."""
+        return pd.Series(k_occurrence(self.nearness(correction), k), self.classes)
+
     def hubness(self, k: int = 1, correction: str | None = None) -> Hubness:
         """Return the k-occurrences, with the T1 that this nearness gives."""
         nearness, unseen = self.nearness(correction), ~self.model.seen_[self._columns]
@@ -52,7 +57,7 @@ class Neighbourhood:
                 self.samples.y[rows], self.classes[unseen][nearness[rows][:, unseen].argmax(1)]
             )
         transductive = correction in TRANSDUCTIVE or hasattr(self.model, "inductive_")
-        return Hubness(pd.Series(k_occurrence(nearness, k), self.classes), k, correction, transductive, t1)
+        return Hubness(self.occurrence(k, correction), k, correction, transductive, t1)
 
     def stolen(self, name: Any, k: int = 1, correction: str | None = None) -> np.ndarray:
         """Return the samples of other classes that have this class among their ``k`` nearest."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from zsl_kit.plots.theme import FRAME, GREY, GROUPS, INK, PALETTE, figure, texts
+from zsl_kit.plots.theme import FRAME, GREY, GROUPS, INK, PALETTE, RIGHT, WRONG, figure, lighting, text, texts
 
 # One trace for each of these, whatever the number of classes: name, symbol, size, opacity.
 ROLES = {
@@ -16,6 +16,9 @@ ROLES = {
     ("prototype", True): ("seen prototype", "square", 7, 1.0),
     ("prototype", False): ("unseen prototype", "star", 14, 1.0),
 }
+
+
+OWN_COLOURS = {("right", "wrong"): [RIGHT, WRONG]}  # categories that must not pass for seen and unseen
 
 
 def role_rows(points: pd.DataFrame) -> list[np.ndarray]:
@@ -49,7 +52,8 @@ def colour_axis(values: pd.Series | None) -> dict[str, Any]:
         return {"colorscale": scale, "cauto": True, "showscale": values is not None, "colorbar": bar}
     names = values.cat.categories
     n = min(len(names), len(PALETTE))
-    steps = [((i + edge) / n, PALETTE[i]) for i in range(n) for edge in (0, 1)]
+    palette = OWN_COLOURS.get(tuple(names), PALETTE)
+    steps = [((i + edge) / n, palette[i]) for i in range(n) for edge in (0, 1)]
     bar |= {"tickvals": list(range(n)), "ticktext": texts(names[:n]), "len": min(0.9, 0.08 * n)}
     limits = {"cauto": False, "cmin": -0.5, "cmax": n - 0.5}
     return {"colorscale": steps, "showscale": len(names) == n, "colorbar": bar, **limits}
@@ -63,40 +67,57 @@ def shift_lines(points: pd.DataFrame, xy: np.ndarray) -> np.ndarray:
     return np.stack([starts, means.reindex(starts.index), starts * np.nan], 1).reshape(-1, 2)
 
 
-def latent_map(points: pd.DataFrame, xy: np.ndarray, colour: pd.Series | None = None) -> go.Figure:
+def latent_map(
+    points: pd.DataFrame,
+    xy: np.ndarray,
+    colour: pd.Series | None = None,
+    lit: np.ndarray | None = None,
+    ringed: np.ndarray | None = None,
+) -> go.Figure:
     """Draw real samples, generated samples and prototypes, with lines for the domain shift.
 
     ``points`` has the columns ``role``, ``class``, ``seen`` and ``predicted``; ``xy`` their coordinates.
+    ``lit`` and ``ringed`` are masks of the points that stand out.
     """
-    guesses = [
-        f"<br>predicted: {t}" if ok else ""
-        for t, ok in zip(texts(points.predicted), points.predicted.notna(), strict=True)
-    ]
-    labels = np.array([name + guess for name, guess in zip(texts(points["class"]), guesses, strict=True)])
-    traces = []
+    names = {name: text(name) for name in {*points["class"], *points.predicted.dropna()}}
+    guesses = points.predicted.map({name: f"<br>predicted: {shown}" for name, shown in names.items()})
+    labels = (points["class"].map(names) + guesses.astype(object).fillna("")).to_numpy(str)
+    traces, legend = [], []
     for rows, colours, (name, symbol, size, opacity) in zip(
         role_rows(points), marker_colours(points, colour), ROLES.values(), strict=True
     ):
         outline = (
             {"width": 1, "color": "#333"} if "prototype" in name else {"width": float(name == "generated")}
         )
+        marker = {"symbol": symbol, "size": size, "opacity": opacity, "line": outline}
+        shared = {"name": name, "legendgroup": name, "mode": "markers"}
         traces.append(
             go.Scattergl(
                 x=xy[rows, 0],
                 y=xy[rows, 1],
-                name=name,
-                mode="markers",
-                marker={"symbol": symbol, "size": size, "opacity": opacity, "line": outline, **colours},
-                unselected={"marker": {"opacity": 0.15}},
+                marker=marker | colours,
                 text=labels[rows],
+                customdata=rows.astype(np.int32),
                 hovertemplate="%{text}",
+                showlegend=False,
+                **shared,
+                **lighting(None if lit is None else lit[rows]),
             )
         )
-    x, y = shift_lines(points, xy).T
+        # plotly's own legend draws a trace of many colours in black, which a dark page hides.
+        plain = {"color": GREY if colours["coloraxis"] else colours["color"], "opacity": 1}
+        legend.append(go.Scatter(x=[None], y=[None], marker=marker | plain, visible=len(rows) > 0, **shared))
+    dimmed = np.zeros(len(points), bool) if lit is None else ~lit & (points.role == "prototype").to_numpy()
+    x, y = shift_lines(points, np.where(dimmed[:, None], np.nan, xy)).T
     style = {"mode": "lines", "line": {"color": INK, "width": 1.5}, "hoverinfo": "skip"}
     any_line = bool(np.isfinite(x[1::3]).any())  # data with no labelled unseen samples has none
-    traces.append(go.Scattergl(x=x, y=y, name="domain shift", showlegend=any_line, **style))
-    return figure(traces, 500, xaxis=FRAME, yaxis=FRAME, coloraxis=colour_axis(colour))
+    traces += [*legend, go.Scatter(x=x, y=y, name="domain shift", showlegend=any_line, **style)]
+    if ringed is not None:
+        x, y = xy[ringed].T
+        ring = {"symbol": "circle-open", "size": 22, "color": WRONG, "line": {"width": 3}}
+        traces.append(go.Scatter(x=x, y=y, mode="markers", marker=ring, hoverinfo="skip", showlegend=False))
+    axes = {"xaxis": FRAME, "yaxis": FRAME, "coloraxis": colour_axis(colour)}
+    return figure(traces, 500, legend={"tracegroupgap": 0, "traceorder": "normal"}, **axes)
 
 
 def pictures(rows: dict[str, np.ndarray], labels: Any) -> go.Figure:
@@ -119,27 +140,4 @@ def pictures(rows: dict[str, np.ndarray], labels: Any) -> go.Figure:
         50 + 56 * n_rows,
         xaxis=axis(labels, width) | {"side": "top"},
         yaxis=axis(rows, height) | {"autorange": "reversed", "scaleanchor": "x"},
-    )
-
-
-def class_counts(counts: pd.Series, caption: str, limit: int = 8) -> go.Figure:
-    """Draw the largest of some sorted counts, by class, as horizontal bars."""
-    top = counts.iloc[:limit]
-    places = list(range(len(top)))
-    bars = go.Bar(
-        x=top.tolist(),
-        y=places,
-        orientation="h",
-        marker={"color": PALETTE[2]},
-        hovertemplate="%{x}<extra></extra>",
-    )
-    axis = {
-        "tickvals": places,
-        "ticktext": texts(top.index),
-        "range": [limit - 0.5, -0.5],
-        "showgrid": False,
-        "ticksuffix": " ",
-    }
-    return figure(
-        [bars], 280, yaxis=axis, xaxis={"title": {"text": caption}, "autorange": True}, margin={"t": 25}
     )

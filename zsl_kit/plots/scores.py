@@ -7,15 +7,29 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from zsl_kit.analysis.scores import MEANINGS, Scores, at_penalty
-from zsl_kit.plots.theme import ACCENT, GREY, INK, PALETTE, SEEN, UNSEEN, figure, named_rows, text, texts
+from zsl_kit.plots.theme import (
+    ABOVE,
+    ACCENT,
+    GREY,
+    INK,
+    PALETTE,
+    SEEN,
+    UNSEEN,
+    WRONG,
+    figure,
+    named_rows,
+    text,
+    texts,
+)
 
 CURVE_POINTS = 400
+BARS = ("t1", "u", "s", "h")
 
 
 def score_bars(scores: Mapping[str, Scores]) -> go.Figure:
-    """Draw one or several sets of scores, by label, with a tick at chance."""
+    """Draw T1, U, S and H of one or several sets of scores, by label, with a tick at chance."""
     chance = next(iter(scores.values())).chance
-    keys = [key for key in MEANINGS if key in chance]
+    keys = [key for key in BARS if key in chance]
     names = [MEANINGS[key][0] for key in keys]
     bars = [
         go.Bar(x=names, y=[getattr(s, key) for key in keys], name=text(label), texttemplate="%{y:.1f}")
@@ -33,39 +47,48 @@ def score_bars(scores: Mapping[str, Scores]) -> go.Figure:
     return chart.update_traces(textposition="outside", textfont_color=INK, selector="bar")
 
 
-def trade_off_curve(curve: pd.DataFrame, penalty: float, cursor: bool = False) -> go.Figure:
+def trade_off_curve(
+    curve: pd.DataFrame,
+    penalty: float,
+    cursor: float | None = None,
+    lit: tuple[str, pd.DataFrame] | None = None,
+) -> go.Figure:
     """Draw S against U over all penalties, and mark none, the model's own and the best in hindsight.
 
-    With ``cursor``, the last trace is a ring for a slider to move.
+    ``lit`` is a second curve, after its name. A ring on each curve marks the penalty ``cursor``.
     """
-    thin = curve.iloc[np.unique(np.linspace(0, len(curve) - 1, CURVE_POINTS).astype(int))]
     hover = "penalty %{customdata[0]:.3g}<br>U %{x:.1f}, S %{y:.1f}, H %{customdata[1]:.1f}<extra></extra>"
 
     def trace(rows: pd.DataFrame, **style: object) -> go.Scatter:
-        return go.Scatter(x=rows.u, y=rows.s, customdata=rows[["penalty", "h"]], hovertemplate=hover, **style)
+        rows = rows.iloc[np.unique(np.linspace(0, len(rows) - 1, CURVE_POINTS).astype(int))]
+        keys = rows[["penalty", "h"]].to_numpy().tolist()
+        return go.Scatter(x=rows.u.tolist(), y=rows.s.tolist(), customdata=keys, hovertemplate=hover, **style)
 
-    marks = [
-        ("no penalty", at_penalty(curve, 0), {"symbol": "square", "color": GREY, "size": 10}),
-        ("chosen in training", at_penalty(curve, penalty), {"color": ACCENT, "size": 13}),
-        (
-            "best in hindsight",
-            curve.loc[curve.h.idxmax()],
-            {"symbol": "diamond-open", "color": INK, "size": 15},
-        ),
-    ]
-    traces = [trace(thin, mode="lines", line={"color": GREY, "width": 2}, showlegend=False)]
-    for name, row, marker in marks:
+    marks = {"no penalty": (at_penalty(curve, 0), {"symbol": "square", "color": GREY, "size": 10})}
+    if penalty:  # a model that was not calibrated chose none
+        marks["chosen in training"] = at_penalty(curve, penalty), {"color": ACCENT, "size": 13}
+    marks["best in hindsight"] = (
+        curve.loc[curve.h.idxmax()],
+        {"symbol": "diamond-open", "color": INK, "size": 15},
+    )
+    traces = [trace(curve, mode="lines", line={"color": GREY, "width": 2}, showlegend=False)]
+    for name, (row, marker) in marks.items():
         traces.append(trace(row.to_frame().T, name=f"{name}: H {row.h:.1f}", mode="markers", marker=marker))
-    if cursor:
+    if lit:
+        traces.append(
+            trace(lit[1], name=f"counting {text(lit[0])} alone", mode="lines", line={"color": WRONG})
+        )
+    if cursor is not None:
+        places = pd.DataFrame([at_penalty(each, cursor) for each in ([curve, lit[1]] if lit else [curve])])
         ring = {"symbol": "circle-open", "size": 24, "color": PALETTE[2], "line": {"width": 3}}
-        traces.append(go.Scatter(name="slider", mode="markers", marker=ring, hoverinfo="skip"))
+        position = {"x": places.u.tolist(), "y": places.s.tolist()}
+        traces.append(go.Scatter(name="slider", mode="markers", marker=ring, hoverinfo="skip", **position))
     return figure(
         traces,
         400,
         xaxis={"title": "U, accuracy on unseen classes", "range": [-2, 102]},
         yaxis={"title": "S, accuracy on seen classes", "range": [-2, 104]},
-        legend={"orientation": "v", "x": 0.03, "y": 0.05},
-        margin={"t": 20},
+        uirevision="trade-off",
     )
 
 
@@ -105,6 +128,6 @@ def class_accuracy(
         110 + 19 * len(accuracy),
         xaxis={"title": "accuracy, percent", "range": [-4, 104]},
         yaxis=named_rows(accuracy.index),
-        legend={"xref": "container"},
+        legend=ABOVE,
         showlegend=True,
     )

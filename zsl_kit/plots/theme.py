@@ -5,10 +5,13 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 from IPython.display import display
+from plotly.io import to_html
 
 SEEN, UNSEEN, ACCENT, GREY = "#2b8cce", "#e07000", "#b25fa5", "#8a8a8a"
+RIGHT, WRONG = "#7fbc41", "#c51b7d"
 INK, GRID, CLEAR = "#7e7e7e", "rgba(128,128,128,0.2)", "rgba(0,0,0,0)"
 PALETTE = [SEEN, UNSEEN, "#009e73", ACCENT, "#b8a000", "#56b4e9", "#d0443c", "#7a6fd8", "#9c6b3f", GREY]
 GROUPS = {True: ("seen", SEEN), False: ("unseen", UNSEEN)}
@@ -21,6 +24,7 @@ CONFIG = {
 }
 
 FRAME = {"showticklabels": False, "showgrid": False, "showline": True, "mirror": True}  # axes of a map
+ABOVE = {"x": 1, "xanchor": "right"}  # a legend that may reach over the names beside a narrow plot
 _AXIS = {
     "gridcolor": GRID,
     "linecolor": GRID,
@@ -50,6 +54,14 @@ def figure(traces: Iterable[Any] = (), height: int = 340, **layout: Any) -> go.F
     return go.Figure(list(traces), {"template": TEMPLATE, "height": height, **layout})
 
 
+def lighting(lit: Any) -> dict[str, Any]:
+    """Return a trace's settings that light the points under a mask and dim the rest. None changes nothing."""
+    if lit is None:
+        return {}
+    styles = {"selected": {"marker": {"opacity": 1}}, "unselected": {"marker": {"opacity": 0.12}}}
+    return {"selectedpoints": np.flatnonzero(lit).tolist(), **styles}
+
+
 def text(value: object) -> str:
     """Return a user's text so that plotly and Jupyter show it as typed, not as markup or mathematics."""
     return html.escape(str(value), quote=False).replace("$", "&#36;")
@@ -60,10 +72,10 @@ def texts(values: Iterable[object]) -> list[str]:
     return [text(value) for value in values]
 
 
-def short(value: object) -> str:
+def short(value: object, length: int = NAME_LENGTH) -> str:
     """Return a name as :func:`text` does, with its middle cut out if it is too long for an axis."""
-    name, half = str(value), NAME_LENGTH // 2
-    return text(name if len(name) <= NAME_LENGTH else f"{name[: half - 1]}…{name[-half:]}")
+    name, half = str(value), length // 2
+    return text(name if len(name) <= length else f"{name[: half - 1]}…{name[-half:]}")
 
 
 def named_rows(names: Iterable[object]) -> dict[str, Any]:
@@ -79,9 +91,17 @@ def as_plain(chart: go.Figure) -> dict[str, Any]:
 
 
 def bundle(chart: go.Figure) -> dict[str, Any]:
-    """Return a figure as notebook output."""
+    """Return a figure as notebook output.
+
+    A front end that lacks plotly's own type, such as Colab, shows the HTML, which fetches plotly's script.
+    """
+    plain = as_plain(chart)
+    height = chart.layout.height or "100%"
+    page = to_html(
+        plain, CONFIG, include_plotlyjs="cdn", full_html=False, default_height=height, validate=False
+    )
     # JupyterLab resizes it anyway, and gives a responsive figure no height if it is drawn during Run All.
-    return {MIME_TYPE: as_plain(chart) | {"config": CONFIG | {"responsive": False}}}
+    return {MIME_TYPE: plain | {"config": CONFIG | {"responsive": False}}, "text/html": page}
 
 
 def show(chart: go.Figure) -> None:

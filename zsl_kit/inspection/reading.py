@@ -1,0 +1,35 @@
+"""Read attributes off samples, in any model's space."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import Ridge
+
+from zsl_kit.data import Dataset
+from zsl_kit.data.checks import positions
+from zsl_kit.inspection.sampling import comparable, within_classes
+
+SAMPLES = 1500
+RIDGE = 0.3  # in units of the points' mean variance
+
+
+def has_traits(data: Dataset) -> bool:
+    """Say whether the attributes are traits that a person can read, and not the features of the class names."""
+    return data.text_features is None or not data.attributes.columns.equals(data.text_features.columns)
+
+
+def attribute_reader(model: Any, data: Dataset) -> Ridge:
+    """Return a regression from the model's space to attributes, fitted on training samples: a linear probe.
+
+    It takes points as :func:`comparable` gives them. It uses no probability, so it does not depend on how
+    the model was calibrated.
+    """
+    train = data.train.take(within_classes(data.train.y, SAMPLES))
+    points = comparable(model, model.transform(train.X))
+    targets = model.attributes_.to_numpy(np.float32)[positions(train.y, model.classes_, data.name)]
+    return Ridge(RIDGE * len(points) * (points.var(0).mean() or 1)).fit(points, targets)
+
+
+def read(reader: Ridge, points: np.ndarray) -> np.ndarray:
+    """Return a row of attributes for each point, even if there is only one attribute."""
+    return reader.predict(points).reshape(len(points), -1)
