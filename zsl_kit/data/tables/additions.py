@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from zsl_kit.data.checks import as_attributes, in_column_order
-from zsl_kit.data.photos.backbones import recorded_backbone
+from zsl_kit.data.photos.backbones import Backbone, recorded_backbone
 from zsl_kit.data.photos.text import description_features, name_features
-from zsl_kit.data.tables.cells import decimal_mark, tidy
+from zsl_kit.data.tables.cells import Marks, decimal_mark, tidy
 from zsl_kit.data.tables.columns import CLASS_COLUMNS
 from zsl_kit.data.tables.rows import class_rows
 from zsl_kit.data.tables.table import SUFFIXES, Table, cell_text, key
@@ -41,37 +41,44 @@ def new_classes(
     encoder = recorded_backbone(origin["extractor"], backbone, device) if "prompt" in origin else None
     text = name_features(table.index, origin["prompt"], encoder) if encoder else None
     readings = _readings_behind(known, origin)
-    if text is not None and not readings and text.columns.equals(known.columns):
-        if table.shape[1] != known.shape[1]:
-            if len(table.columns):
-                warnings.warn(
-                    f"The model knows classes by name alone, and ignores {listed(table.columns)}.",
-                    stacklevel=3,
-                )
-            return text.copy(), text
-    elif not len(table.columns):
+    by_name = text is not None and not readings and text.columns.equals(known.columns)
+    if text is not None and by_name and table.shape[1] != known.shape[1]:
+        if len(table.columns):
+            ignored = listed(table.columns)
+            warnings.warn(f"The model knows classes by name alone, and ignores {ignored}.", stacklevel=3)
+        return text.copy(), text
+    if not len(table.columns):
         return pd.DataFrame(np.nan, table.index, known.columns), text
 
-    if readings and not _are_attributes(
-        table, known, origin, typed=not isinstance(rows, pd.DataFrame | pd.Series)
-    ):
-        cells, marks = (
-            table.astype(object).map(cell_text).mask(table.isna(), ""),
-            origin.get("trait_marks", {}),
-        )
-        used = cells.loc[:, cells.columns.map(key).isin([key(each["column"]) for each in readings])]
-        first_mark = (
-            next(iter(marks.values()), None) or "."
-        )  # for text that is typed into a dict or a DataFrame
-        mark = first_mark if separator is None else decimal_mark(used.to_numpy().ravel(), separator, marks)
-        table = encode(cells, readings, mark, partial(description_features, backbone=encoder))
-        if text is not None and not any(each.get("no") or each["kind"] == "description" for each in readings):
-            table.loc[(used.map(tidy) == "").all(axis=1)] = np.nan
-        return table.set_axis(known.columns, axis=1), text
-    table = in_column_order(as_attributes(table), known.columns, "rows")
+    typed = not isinstance(rows, pd.DataFrame | pd.Series)
+    if readings and not _are_attributes(table, known, origin, typed=typed):
+        table = _encoded(table, readings, origin.get("trait_marks", {}), separator, encoder)
+    else:
+        table = in_column_order(as_attributes(table), known.columns, "rows")
     if table.shape[1] != known.shape[1]:
         raise InputError(f"rows has {table.shape[1]} attributes, but the model has {known.shape[1]}.")
     return table.set_axis(known.columns, axis=1), text
+
+
+def _encoded(
+    traits: pd.DataFrame,
+    readings: list[Reading],
+    marks: Marks,
+    separator: str | None,
+    encoder: Backbone | None,
+) -> pd.DataFrame:
+    """Read traits as the first table's were read. ``separator`` is None for those typed in Python."""
+    cells = traits.astype(object).map(cell_text).mask(traits.isna(), "")
+    used = cells.loc[:, cells.columns.map(key).isin([key(each["column"]) for each in readings])]
+    if separator is None:
+        mark: str | None = next(iter(marks.values()), None) or "."
+    else:
+        mark = decimal_mark(used.to_numpy().ravel(), separator, marks)
+    attributes = encode(cells, readings, mark, partial(description_features, backbone=encoder))
+    # A row of blanks is a name alone, unless a blank says something, as it does among ticks.
+    if encoder and not any(each.get("no") or each["kind"] == "description" for each in readings):
+        attributes.loc[(used.map(tidy) == "").all(axis=1)] = np.nan
+    return attributes
 
 
 def new_attributes(rows: Any, known: pd.DataFrame, origin: dict[str, Any]) -> pd.DataFrame:
@@ -92,17 +99,14 @@ def _as_table(rows: Any, known: pd.DataFrame, origin: dict[str, Any]) -> tuple[p
             warnings.warn(note, stacklevel=4)
     elif isinstance(rows, Mapping):
         rows = pd.DataFrame.from_dict(dict(rows), orient="index").reindex(list(rows))
-    elif isinstance(rows, pd.Series) and not (
-        isinstance(rows.index, pd.RangeIndex) and rows.map(type).eq(str).all()
-    ):
+    elif isinstance(rows, pd.Series) and rows.name is not None and rows.index.inferred_type == "string":
         rows = rows.to_frame().T
-    elif isinstance(rows, str) or (np.iterable(rows) and not isinstance(rows, pd.DataFrame)):
+    elif np.iterable(rows) and not isinstance(rows, pd.DataFrame):
         names = [rows] if isinstance(rows, str) else list(rows)
-        rows = (
-            pd.DataFrame(index=[name.strip() for name in names])
-            if all(isinstance(n, str) for n in names)
-            else None
-        )
+        if all(isinstance(name, str) for name in names):
+            rows = pd.DataFrame(index=[name.strip() for name in names])
+        elif isinstance(rows, pd.Series):
+            rows = rows.to_frame().T
     if not isinstance(rows, pd.DataFrame) or not len(rows) or "" in rows.index:
         raise InputError(
             "rows holds no new class. Give names, a table's path, a DataFrame indexed by class, or a dict."
@@ -132,16 +136,13 @@ def _are_attributes(table: pd.DataFrame, known: pd.DataFrame, origin: dict[str, 
     values, readings = table[known.columns], in_use(origin["traits"])
     if set(row_checksums(values)) <= set(origin.get("trait_rows", ())):
         return True
-    numbers = [each for each in readings if each["kind"] == "number"]
-    if set(known.columns) != {each["column"] for each in readings}:  # no trait table has these columns
-        if not numbers:
-            return True
-    elif (
-        typed
-        or not values.stack().between(0, 1).all()
-        or all(-1 <= each["low"] < each["high"] <= 1 for each in numbers)
-    ):
-        return False
+    ranges = [(each["low"], each["high"]) for each in readings if each["kind"] == "number"]
+    if set(known.columns) == {each["column"] for each in readings}:
+        traits_look_alike = all(low >= -1 and high <= 1 for low, high in ranges)
+        if typed or traits_look_alike or not values.stack().between(0, 1).all():
+            return False
+    elif not ranges:  # no trait table has these columns, and nothing in them was scaled
+        return True
     raise InputError(
         "These rows look like attributes that were scaled for another trait table, not like traits. "
         "Give the trait table's path instead, or a dict of the traits as they were written there."

@@ -19,7 +19,7 @@ ID_COLUMN = re.compile(
 )
 # The rest are matched against the words of a column's name.
 SPLIT_COLUMN = re.compile(
-    r"(.* )?(split|fold|partition)|subset|(is |in )?(train(ing)?|test|val|(un)?seen)( set| image| flag)?"
+    r"((data|cv|train test) )?(split|fold|partition|subset)|(is |in )?(train(ing)?|test|(un)?seen)( set| image| flag)?"
 )
 DATE_COLUMN = re.compile(r"\bdate\b|^(last )?(checked|created|modified|recorded)( on| at)?$")
 DESCRIPTION_COLUMN = re.compile(r"\b(descriptions?|desc|definition|caption)\b")
@@ -126,11 +126,12 @@ def _cites(title: str, filled: list[str], header: Sequence[str]) -> bool:
     """Say whether a column gives the source of other cells, as "Mass source" may and "Food source" does not."""
     if sum(bool(CITATION.search(text)) for text in filled) > len(filled) / 2:
         return True
-    subject = re.sub(r" ?\b(sources?|refs?|references?)\b ?", "", title)
-    if subject == title:
+    parts = re.split(r"\b(?:sources?|refs?|references?)\b", title)
+    if len(parts) == 1:
         return False
+    subject = parts[0].strip() or parts[1].strip()
     numbered = all(re.search(r"\d", text) for text in filled) and not any(map(FRACTION.fullmatch, filled))
-    return numbered or sum(words(other).startswith(subject) for other in header) > 1
+    return numbered or any(other != title and other.startswith(subject) for other in map(words, header))
 
 
 def gives_class_away(X: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -15,12 +15,17 @@ TOTALS = ("total", "totals", "grandtotal", "sum", "mean", "average")
 
 def require_header(table: Table) -> None:
     """Refuse a table whose first row is data, which would otherwise be lost as its header."""
-    numbers = list(filter(is_number, table.header))
+    header, columns = table.header, list(zip(*table.head, strict=True)) or [()] * len(table.header)
+    numbers = list(filter(is_number, header))
     counted = any(numbers == [str(i) for i in range(first, first + len(numbers))] for first in (0, 1))
-    labelled = any(
-        NAME_COLUMN.fullmatch(name) or (name and ID_COLUMN.fullmatch(name)) for name in table.header
+    titles = [name for name in header if name and tidy(name) not in YES_NO]
+    labelled = any(NAME_COLUMN.fullmatch(name) or ID_COLUMN.fullmatch(name) for name in titles)
+    has_class = any(
+        key(name) in table.classes and not is_number(name) and table.classes.intersection(map(key, column))
+        for name, column in zip(header, columns, strict=True)
     )
-    if table.is_data(table.header, table.head) and not (labelled or (counted and len(numbers) > 1)):
+    numbered = counted and (len(numbers) > 3 or not header[0])  # as pandas names columns that have no names
+    if not labelled and (has_class or (table.is_data(header, table.head) and not numbered)):
         first = "numbers" if mostly_numbers(table.header) else "a row like the others"
         raise InputError(
             f"{table.path} has no header: it starts with {first} ({listed(table.header, 4)}). Add a first row "
@@ -82,15 +87,10 @@ def _require_one_row_each(table: Table, rows: list[list[str]], column: int) -> N
     counts, name = Counter(key(row[column]) for row in rows), table.header[column]
     if len(rows) - len(counts) < 2:
         return
+    values = [value for value in table.header if words(value).endswith(("value", "values", "score"))]
     for i, trait in enumerate(table.header):
-        pairs = {(key(row[column]), row[i]) for row in rows}
-        values = [value for value in table.header if words(value).endswith(("value", "values", "score"))]
-        if (
-            values
-            and trait != values[0]
-            and len(pairs) == len(rows)
-            and not mostly_numbers(row[i] for row in rows)
-        ):
+        once_each = len({(key(row[column]), row[i]) for row in rows}) == len(rows)
+        if values and trait != values[0] and once_each and not mostly_numbers(row[i] for row in rows):
             raise InputError(
                 f"{table.path} is a long table, with a row for each class and trait. Pivot it, so that each trait "
                 f"has a column. In pandas: table.pivot(index={name!r}, columns={trait!r}, values={values[0]!r})"
@@ -114,9 +114,8 @@ def _without_remarks(table: Table, rows: Rows, column: int) -> Rows:
     }
     kept = {number: row for number, row in rows.items() if number not in remarks}
     entries = {tidy(cell) for row in kept.values() for i, cell in enumerate(row) if cell and i != column}
-    only_ticks = all(
-        entry == "+" or YES_NO.get(entry) for entry in entries
-    )  # then a class may well have none
+    # In a table of ticks, a class may well have none.
+    only_ticks = all(entry == "+" or YES_NO.get(entry) for entry in entries)
     for number, text in remarks.items():
         advice = f"row {number}, '{text}', has no traits. If it is a class, put - in one of its cells"
         if rows[number][column] and only_ticks:

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,9 @@ from zsl_kit.errors import InputError
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 ONE_COLUMN = "\x1f"  # a separator that no text holds
-NAME_COLUMN = re.compile(r"(?i).*name(s|\d)?|(class|label|species|category|kind|type|taxon)(e?s)?")
+NAME_COLUMN = re.compile(
+    r"(?i)(.*[\s_.-])?names?|(class|label|species|category|kind|type|taxon)(es|s|name|\d)?"
+)
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 MAX_BYTES = {".xlsx": 50e6}
 HEAD = 300  # rows that decide the separator, the header and the decimal mark
@@ -65,7 +67,8 @@ class Sheet:
         if self.separator == ONE_COLUMN:  # or so it seems, until the classes are known
             return {text for (line, *_) in rows[1:] for text in (line, *line.split())}
         start = _header_position(rows[:HEAD]) if rows else 0
-        return {cell for row in rows[start + 1 :] or rows[1:] for cell in row if cell}
+        start = start if start < len(rows) else 0
+        return {cell for row in rows[start + 1 :] if row != rows[start] for cell in row if cell}
 
     def _filled_rows(self) -> Iterator[Row]:
         for number, row in enumerate(self._split(self.separator) if self.separator else self._sheet, 1):
@@ -102,7 +105,9 @@ class Sheet:
             measured = any(map(mostly_numbers, zip(*rows, strict=True))) and count > len(spaced) / 2
             if not whole_names and (named or (measured and width > 2)):
                 return " "
-        return best if sum(len(row) > 1 for row in split[best]) > len(split[best]) / 4 else ONE_COLUMN
+        wide = [row for row in split[best] if len(row) > 1]
+        headed = wide and NAME_COLUMN.fullmatch(wide[0][0])
+        return best if headed or len(wide) > len(split[best]) / 4 else ONE_COLUMN
 
     def _split(self, separator: str) -> Iterator[list[str]]:
         with self.path.open(encoding=self._encoding, newline="") as file:
@@ -167,6 +172,8 @@ class Table(Sheet):
         for position, (number, row) in enumerate(rows[:-1]):
             if self._lacks_row_names(row, cells[position + 1 :]):
                 return number, ["", *row]
+            if sum(map(bool, row)) > 1:  # no title, so the header is not further down
+                break
         if len(rows) < 2 or (position := _header_position(cells)) >= len(rows) - 1:
             raise InputError(
                 f"{self.path} holds no table. It needs a row of column names, and rows below it."
@@ -175,10 +182,11 @@ class Table(Sheet):
 
     def _list_header(self, rows: list[Row]) -> Row:
         """Return the header of a single column, which as a list of names may well have none."""
-        first, *others = ("".join(row) for _, row in rows)
-        unlike = first.islower() and others and not any(name.islower() for name in others)
-        if key(first) not in self.classes and (NAME_COLUMN.fullmatch(first) or unlike):
-            return rows[0]
+        first, *others = names = ["".join(row) for _, row in rows]
+        for position, name in enumerate(takewhile(lambda name: key(name) not in self.classes, names[:4])):
+            unlike = not position and name.islower() and others and not any(map(str.islower, others))
+            if NAME_COLUMN.fullmatch(name) or unlike:
+                return rows[position]
         if key(first) in self.classes or self.path.suffix.lower() == ".txt":
             return 0, ["class" if cell else "" for cell in rows[0][1]]
         raise InputError(
@@ -190,18 +198,22 @@ class Table(Sheet):
         """Say whether this is a header as R writes it, with no cell above the names of the rows."""
         if not all(len(row) == len(header) + 1 for row in below) or not any(row[-1] for row in below):
             return False
-        if self.separator == "," and not self._quoted:  # then a decimal comma is the likelier cause
+        digits = (any(a.isdigit() and b.isdigit() for a, b in pairwise(row)) for row in below)
+        if (
+            self.separator == "," and not self._quoted and all(digits)
+        ):  # decimal commas are the likelier cause
             return False
+        distinct = len({row[0] for row in below}) == len(below)
         return (
-            all(header) and len({row[0] for row in below}) == len(below) and self.is_data(below[0], below[1:])
+            all(header)
+            and distinct
+            and (key(below[0][0]) in self.classes or self.is_data(below[0], below[1:]))
         )
 
     def is_data(self, row: list[str], below: list[list[str]]) -> bool:
         """Say whether a row is like those below it, as a row of column names is not."""
         alike = 0
         for cell, *column in zip(row, *(each + [""] * len(row) for each in below[:50]), strict=False):
-            if key(cell) in self.classes and self.classes.intersection(map(key, column)):
-                return True
             if not tidy(cell):
                 continue
             if mostly_numbers(column) and not is_number(cell):

@@ -32,17 +32,21 @@ def learn_readings(
 ) -> tuple[list[Reading], str | None]:
     """Decide how to read each column, given which classes are seen. Return that, and the decimal mark."""
     some_named = any(map(choices.names, cells.columns))
-    reasons: list[str | None] = []
+    header, reasons = [cells.index.name, *cells.columns], list[str | None]()
     for name, texts in cells.items():
         if choices.drops(name) or (some_named and not choices.names(name)):
             reasons.append("as asked")
         else:
-            reasons.append(None if some_named else why_no_trait(name, texts.tolist(), cells.columns.tolist()))
+            reasons.append(None if some_named else why_no_trait(name, texts.tolist(), header))
     mark = decimal_mark(cells.loc[:, [not why for why in reasons]].to_numpy().ravel(), separator)
     readings = []
     for (name, texts), why in zip(cells.items(), reasons, strict=True):
         reading = _left_out(why) if why else _reading(name, texts, seen, mark, choices)
         readings.append({"column": name} | reading)
+    if any(reading["kind"] != "description" for reading in in_use(readings)) and not some_named:
+        for reading in readings:  # beside traits, prose is a description only if its column says so
+            if reading["kind"] == "description" and not DESCRIPTION_COLUMN.search(words(reading["column"])):
+                reading |= _left_out("free text")
     return readings, mark
 
 
@@ -111,13 +115,11 @@ def _category_reading(texts: pd.Series, seen: np.ndarray, *, asked_for: bool) ->
         return {"kind": "description"} if len(filled) > len(texts) / 2 else _left_out("free text")
     if once > 0.8 and not asked_for:
         return _left_out("different for nearly every class")
-    # A category teaches something only if a seen class shares it with another class.
-    shown = {word for text in texts[seen] if text for word in _categories(text)}
-    kept = [
-        word for word in sorted(counts) if seen.sum() < FEWEST_SEEN or (word in shown and counts[word] > 1)
-    ]
+    # A category that fewer than two seen classes share teaches nothing.
+    shown = Counter(word for text in texts[seen] if text for word in _categories(text))
+    kept = [word for word in sorted(counts) if shown[word] > 1 or seen.sum() < FEWEST_SEEN]
     if not kept:
-        return _left_out("no seen class shares a value with another class")
+        return _left_out("no two seen classes share a value")
     shares = {word: counts[word] / len(filled) for word in kept}
     # However many categories a cell lists, its column varies no more than one with a single category each.
     variance = sum(share * (1 - share) for share in shares.values())
@@ -215,7 +217,8 @@ def without_descriptions(readings: list[Reading]) -> list[Reading]:
 
 def row_checksums(attributes: pd.DataFrame) -> list[int]:
     """Return a number for each row, by which it is known again as attributes and not as raw traits."""
-    return [zlib.crc32(row.tobytes()) for row in attributes.to_numpy(np.float32)]
+    rows = zip(attributes.index, attributes.to_numpy(np.float32), strict=True)
+    return [zlib.crc32(str(name).encode() + row.tobytes()) for name, row in rows]
 
 
 def describe(readings: list[Reading]) -> pd.Series:
