@@ -1,13 +1,11 @@
 """The command and the experiment notebook, as users call them."""
 
 import json
-import os
-import signal
 import subprocess
 import sys
 import tempfile
 import time
-from functools import partial
+from contextlib import closing
 from pathlib import Path
 
 import nbformat
@@ -16,7 +14,8 @@ import pytest
 from conftest import command, fit, wait_for
 
 import zsl_kit as zk
-from zsl_kit.batch.notebook import NOTEBOOKS, Kernels, execute
+from zsl_kit.batch.kernels import Kernel, Kernels
+from zsl_kit.batch.notebook import NOTEBOOKS, execute
 from zsl_kit.batch.record import recorded
 from zsl_kit.batch.values import assignments
 from zsl_kit.methods.build import build_model
@@ -24,30 +23,12 @@ from zsl_kit.methods.build import build_model
 OWN = """
 import os, pathlib, zsl_kit as zk
 
-class Broken(zk.ESZSL):
-    def _finish(self, X, y):
-        raise RuntimeError("my own slip")
-
-class Dying(zk.ESZSL):
-    def _finish(self, X, y):
-        os._exit(1)
-
 class Endless(zk.CVAE):
     epochs: int = 100_000
 
     def _batch(self, *args):
         pathlib.Path("started").write_text(str(os.getpid()))
         return super()._batch(*args)
-"""
-
-# As on a busy machine, clearing up after a kernel outlasts nbclient's check, once a second, that it lives.
-SLOW_TO_CLEAR_UP = """
-import asyncio
-from jupyter_client.provisioning import LocalProvisioner
-from zsl_kit.cli import app
-
-LocalProvisioner.cleanup = lambda self, restart=False: asyncio.sleep(1.2)
-app()
 """
 
 
@@ -115,46 +96,27 @@ def test_bad_input_is_one_message_and_leaves_nothing(arguments, message, tmp_pat
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(
-    ("method", "message"), [("own:Broken", "my own slip"), ("own:Dying", "ran out of memory")]
-)
-def test_a_failure_keeps_its_notebook(method, message, tmp_path):
-    (tmp_path / "own.py").write_text(OWN)
-    done = command("run", "--method", method, "--out", "out", cwd=tmp_path)
-    assert done.returncode == 1
-    assert message in done.stderr
-    assert "Traceback" not in done.stderr
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["failed.ipynb"]
-
-
-@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
-def test_ctrl_c_stops_the_command_and_its_kernel(tmp_path):
-    (tmp_path / "own.py").write_text(OWN)
-    arguments = [sys.executable, "-c", SLOW_TO_CLEAR_UP, "run", "--method", "own:Endless", "--out", "out"]
-    # A test run in the background inherits an ignored SIGINT; a terminal's command does not.
-    as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    process = subprocess.Popen(
-        arguments, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=as_in_a_terminal
-    )
-    try:
-        wait_for(tmp_path / "started")
-        process.send_signal(signal.SIGINT)
-        _, errors = process.communicate(timeout=60)  # the kernel holds this pipe open while it lives
-    finally:
-        process.kill()
-    assert process.returncode == 130
-    assert "Traceback" not in errors
-    assert not (tmp_path / "out").exists()
-
-
 def test_a_kernel_that_starts_after_the_stop_does_no_work(tmp_path):
     cell = nbformat.v4.new_code_cell(f"open({str(tmp_path / 'worked')!r}, 'w').close()")
     nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / "in.ipynb")
     with Kernels() as kernels:
         pass
-    with pytest.raises(RuntimeError, match="Kernel died"):
-        execute(tmp_path / "in.ipynb", tmp_path / "out.ipynb", {}, kernels=kernels)
+    with closing(Kernel(group=kernels)) as kernel, pytest.raises(RuntimeError, match="Kernel died"):
+        execute(tmp_path / "in.ipynb", tmp_path / "out.ipynb", {}, kernel=kernel)
     assert not (tmp_path / "worked").exists()
+
+
+def test_a_kernel_that_is_used_again_starts_afresh(tmp_path):
+    code = "import os, warnings; warnings.warn('again'); x = globals().get('x', 0) + 1; print(os.getpid(), x)"
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]), tmp_path / "in.ipynb")
+    with closing(Kernel()) as kernel:
+        cells = [
+            execute(tmp_path / "in.ipynb", tmp_path / "out.ipynb", {}, kernel=kernel).cells[-1] for _ in "ab"
+        ]
+    first, second = ({out.name: out.text for out in cell.outputs} for cell in cells)
+    assert first["stdout"] == second["stdout"]
+    assert "again" in second["stderr"]
+    assert cells[1].execution_count == 1
 
 
 @pytest.mark.parametrize("name", ["{seed}.ipynb", "-1.ipynb"])

@@ -16,6 +16,7 @@ import psutil
 import pytest
 import torch
 import yaml
+from bs4 import BeautifulSoup
 from conftest import COMMAND, command, wait_for
 from nbformat.v4 import new_code_cell, new_notebook
 
@@ -25,6 +26,7 @@ from zsl_kit.batch.sweeps import store, workers
 from zsl_kit.batch.sweeps.file import read_sweep
 from zsl_kit.batch.sweeps.jobs import plan
 from zsl_kit.batch.sweeps.summary import summarise
+from zsl_kit.comparison import compare
 
 BODY = """
 import os, pathlib, time, zsl_kit as zk
@@ -87,10 +89,10 @@ def gone(pid):
 def in_order(perform):
     """Start the second run while the first is under way, and let it end only once the first has."""
 
-    def ordered(job_id, notebook, parameters, **options):
+    def ordered(job_id, notebook, parameters, kernel):
         if parameters["x"] == "second":
             wait_for(Path("first started").absolute())
-        outcome = perform(job_id, notebook, parameters, **options)
+        outcome = perform(job_id, notebook, parameters, kernel)
         Path(f"{parameters['x']} ended").touch()
         return outcome
 
@@ -117,7 +119,7 @@ def test_its_numbers_are_those_of_python(hangul, page):
     assert f"{results.h[:2].mean():.1f} ± {results.h[:2].std():.1f}" in summary
     assert max(path.stat().st_size for path in Path("out/runs").rglob("*.*")) < 500_000
     page.goto(Path("out/report.html").resolve().as_uri())
-    page.wait_for_function("document.querySelectorAll('.js-plotly-plot .point').length == 8")
+    page.wait_for_function("document.querySelectorAll('.js-plotly-plot .point').length == 10")
 
 
 def test_values_arrive_as_they_look_and_text_stays_text():
@@ -178,7 +180,17 @@ def test_failures_are_kept_and_the_rest_goes_on():
     assert (done.returncode, results.status.tolist()) == (1, ["failed", "failed", "done"])
     assert "Cell 3 raised AssertionError: my own slip" in done.stdout
     assert "in cell 3" in results.error[1]
-    assert len(list(Path("out/runs").glob("*/failed.ipynb"))) == 2
+    page = BeautifulSoup(Path("out/report.html").read_text("utf-8"), "html.parser")
+    links = {link["href"] for link in page("a")}
+    notebooks = {path.relative_to("out").as_posix() for path in Path("out/runs").glob("*/*.ipynb")}
+    assert links == notebooks | {"results.csv"}
+    assert sum(link.endswith("failed.ipynb") for link in links) == 2
+    failed = page.find("h2", string="Failed runs").find_next("tbody").tr
+    assert [cell.text for cell in failed("td")] == [
+        "x=raise",
+        results.error[0],
+        f"runs/{results.run[0]}/failed.ipynb",
+    ]
 
 
 def test_only_what_changed_runs_again():
@@ -189,6 +201,66 @@ def test_only_what_changed_runs_again():
     write_notebook(BODY + "pass")
     zk.sweep(sweep_file("{x: c}"), "out")
     assert started() == ["a", "b", "b", "c", "c"]
+
+
+MODULES = {
+    "mine.py": "import zsl_kit as zk\nclass Mine(zk.SAE):\n    def later(self):\n        from tools import near",
+    "tools/__init__.py": "",
+    "tools/near.py": "from .deep.far import x",
+    "tools/deep/far.py": "x = 1",
+    "tools/unused.py": "",
+    "src/elsewhere.py": "",
+    "script.py": "",
+}
+
+
+@pytest.mark.parametrize(
+    ("grid", "notebook", "watched"),
+    [
+        (
+            "{method: 'mine:Mine'}",
+            "experiment",
+            {"mine.py", "tools/__init__.py", "tools/near.py", "tools/deep/far.py"},
+        ),
+        ("{x: a}", "mine.ipynb", {"src/elsewhere.py", "script.py"}),
+    ],
+)
+def test_a_change_to_any_module_that_the_users_code_imports_is_a_new_run(
+    grid, notebook, watched, monkeypatch
+):
+    monkeypatch.syspath_prepend(Path.cwd())
+    write_notebook("import sys\nsys.path.append('src')\nimport elsewhere\n%run script.py")
+    for name, code in MODULES.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(code)
+
+    def run_id():
+        return plan(read_sweep(sweep_file(grid, notebook), {})[1])[0][0][1].id
+
+    for name, code in MODULES.items():
+        before = run_id()
+        Path(name).write_text(f"{code}\nfixed = True")
+        assert (run_id() != before) == (name in watched), name
+
+
+def test_only_runs_of_our_own_code_share_a_kernel(monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    Path("sharing.py").write_text("import zsl_kit as zk\nclass Mine(zk.SAE): pass")
+    (entries,) = plan(read_sweep(sweep_file("{method: [sae, 'sharing:Mine']}", "experiment"), {})[1])
+    assert [job.shares_kernel for _, job in entries] == [True, False]
+    assert not planned("{x: a}")[0].shares_kernel
+
+
+def test_class_splits_give_what_compare_gives_and_every_format_says_what_the_scores_are(toy):
+    zk.course.write_example(toy, Path("own"))
+    zk.sweep(sweep_file("{dataset: own, method: [sae, eszsl], split: [0, 1, 2]}", "experiment"), "out")
+    row = compare(["sae", "eszsl"], zk.load_dataset("own"), splits=3).loc["eszsl"]
+    for name in ("summary.md", "summary.tex", "report.html"):
+        text = Path("out", name).read_text("utf-8")
+        assert f"{row.h_diff:+.1f} ({row.h_diff_low:+.1f} to {row.h_diff_high:+.1f})" in text
+        assert "Protocol: estimated, not tested" in text
+        assert "dataset = own" in text
+    assert zk.load_results("out").protocol.str.startswith("estimated").all()
 
 
 def test_changed_data_is_a_new_run(toy):
@@ -283,6 +355,7 @@ def test_jobs_share_the_cores_and_take_turns_at_the_gpus(monkeypatch):
         ("{method: dgdi, epochs: [3, -1]}", "experiment", "epochs must be a whole number"),
         ("{method: eszsl, preset: CUB}", "experiment", "preset has no effect"),
         ("{method: eszsl, transductive: self_training}", "experiment", "wraps an IBVAE"),
+        ("{split: [0, -1]}", "experiment", "split must be a whole number"),
         ("{dataset: hangool}", "experiment", "Did you mean 'hangul'"),
     ],
 )
@@ -315,6 +388,30 @@ def test_the_winner_is_picked_on_held_out_scores():
     }
     pretend(entries, lambda job: scores[job.values["x"]])
     assert summarise(parts[0], entries, Path()).notes[0].endswith("x = b.")
+
+
+def test_what_all_rows_share_is_said_and_the_winners_score_is_plotted():
+    grid = "{method: gaussian, transductive: clustering, rounds: [1, 2]}"
+    _, parts = read_sweep(sweep_file(grid, "experiment"), {})
+    (entries,) = plan(parts)
+    scores = {"scores": {"h": 94.2}, "validation": {"h": 50}, "baseline": {"t1": 80, "h": 70}}
+    pretend(entries, lambda job: scores | {"protocol": "transductive, mixed pool"})
+    section = summarise(parts[0], entries, Path())
+    assert "method = gaussian, transductive = clustering" in section.legend
+    assert "Protocol: transductive, mixed pool." in section.legend
+    assert [title["text"] for title in section.charts[0]["layout"]["annotations"]] == ["H", "held-out H"]
+    assert section.table["untrained H"].tolist() == ["70.0", "70.0"]
+    assert "pretraining" in section.notes[-1]
+
+
+def test_a_split_in_the_users_own_notebook_is_not_averaged_over():
+    nbformat.write(
+        new_notebook(cells=[new_code_cell("split = 'a'", metadata={"tags": ["parameters"]})]), "mine.ipynb"
+    )
+    _, parts = read_sweep(sweep_file("{split: [train, test]}"), {})
+    (entries,) = plan(parts)
+    pretend(entries, lambda job: {"loss": len(job.values["split"])})
+    assert summarise(parts[0], entries, Path()).table.loss.tolist() == ["5", "4"]
 
 
 def test_different_settings_are_never_averaged_as_seeds():

@@ -1,9 +1,6 @@
 """The ``zsl-kit`` command. It imports nothing heavy until a command runs."""
 
-import math
-import re
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -38,29 +35,63 @@ def plain_errors() -> Iterator[None]:
         raise typer.Exit(1) from None
 
 
+DATA = "Reading the data"
+
+
 @app.command()
 def run(
-    dataset: Annotated[str, Option(help="hangul, CUB, AWA1, AWA2, SUN, APY, or a folder.")] = "hangul",
+    dataset: Annotated[
+        str, Option(help="hangul, grocery, CUB, AWA1, AWA2, SUN, APY, or a folder.")
+    ] = "hangul",
     method: Annotated[str, Option(help="kriging, dgdi, ibvae, eszsl, ..., or module:Class.")] = "kriging",
     seed: Annotated[int, Option(help="Drives every random choice.")] = 0,
     settings: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting of the method. Repeatable.")
     ] = None,
     preset: Annotated[str | None, Option(help="Use the paper's settings for this benchmark.")] = None,
+    names: Annotated[bool, Option(help="Let the classes' names count, if the backbone reads text.")] = True,
     transductive: Annotated[
-        str | None, Option(help="self_training, self_learning or clustering, with the test features as pool.")
+        str | None,
+        Option(
+            help="self_training, self_learning or clustering. The pool is unlabeled/, or else the test set."
+        ),
     ] = None,
-    pool: Annotated[str, Option(help="mixed, or unseen for the unseen test samples only.")] = "mixed",
-    backbone: Annotated[
-        str | None, Option(help="For photos: a hub name, a model's folder, or pixels. Default: DINOv2 small.")
+    pool: Annotated[str, Option(help="mixed, or unseen if the pool holds unseen classes only.")] = "mixed",
+    split: Annotated[
+        int | None, Option(min=0, help="Use this fresh class split, not the data's own.")
     ] = None,
     out: Annotated[
         Path | None, Option(help="A folder with no earlier run. Default: a new one in runs/.")
     ] = None,
+    backbone: Annotated[
+        str | None,
+        Option(
+            help="For photos: a hub name, a model's folder, or pixels. Default: SigLIP.", rich_help_panel=DATA
+        ),
+    ] = None,
+    backbone_device: Annotated[
+        str | None, Option(help="Where the backbone runs: auto, cpu or cuda.", rich_help_panel=DATA)
+    ] = None,
+    prompt: Annotated[
+        str | None,
+        Option(help="A sentence around each name, such as 'a photo of a {}.'", rich_help_panel=DATA),
+    ] = None,
+    columns: Annotated[
+        str | None, Option(help="The only trait columns to use, with commas between.", rich_help_panel=DATA)
+    ] = None,
+    drop: Annotated[
+        str | None, Option(help="Trait or feature columns to leave out, with commas.", rich_help_panel=DATA)
+    ] = None,
+    missing: Annotated[
+        str | None,
+        Option(help="Codes that stand for a blank, such as -999, with commas.", rich_help_panel=DATA),
+    ] = None,
 ) -> None:
     """Train and score one model. Leaves a report, the model, result.json and the executed notebook."""
-    from zsl_kit.batch.run import REPORT, run
+    from zsl_kit.batch.folder import REPORT
+    from zsl_kit.batch.run import run
     from zsl_kit.batch.values import assignments
+    from zsl_kit.batch.verdict import for_terminal
 
     out = out or Path("runs", datetime.now().strftime("%Y-%m-%d-%H%M%S"))
     with plain_errors():
@@ -71,24 +102,18 @@ def run(
             seed=seed,
             settings=assignments(settings or []),
             preset=preset,
+            names=names,
             transductive=transductive,
             pool=pool,
+            split=split,
             backbone=backbone,
+            backbone_device=backbone_device,
+            prompt=prompt,
+            columns=columns,
+            drop=drop,
+            missing=missing,
         )
-    if result["traits"]:
-        kinds = Counter(re.split("[,:;]", how)[0] for how in result["traits"].values())
-        typer.echo(
-            f"Trait columns ({REPORT} lists each): " + ", ".join(f"{k}: {n}" for k, n in kinds.items())
-        )
-    typer.echo(f"{method} on {dataset}, mean per-class accuracy in percent ({result['protocol']})")
-    rows = {
-        "before": result["inductive_scores"],
-        "estimate" if result["spread"] else "score": result["scores"],
-        "spread": result["spread"],
-        "chance": result["chance"],
-    }
-    typer.echo(_table(rows))
-    typer.echo(f"Open {out / REPORT}")
+    typer.echo(f"{for_terminal(result)}\nOpen {out / REPORT}")
 
 
 @app.command()
@@ -130,7 +155,7 @@ def predict(
 ) -> None:
     """Name new photos or samples with a trained model."""
     import zsl_kit as zk
-    from zsl_kit.batch.results import MODEL, check_free
+    from zsl_kit.batch.folder import MODEL, check_free
     from zsl_kit.files import write_csv
     from zsl_kit.methods.build import method_class
 
@@ -179,14 +204,3 @@ def sweep(
         results = sweep(file, out, jobs=jobs, grid=grid, dry_run=dry_run, **options)
     if not dry_run and (results.status == "failed").any():
         raise typer.Exit(1)
-
-
-def _table(rows: dict[str, Any]) -> str:
-    keys = ("t1", "u", "s", "h")
-    lines = [" " * 8 + "".join(f"{key.upper():>7}" for key in keys)]
-    for name, scores in rows.items():
-        if scores:
-            lines.append(
-                f"{name:8}" + "".join(f"{math.nan if scores[k] is None else scores[k]:7.1f}" for k in keys)
-            )
-    return "\n".join(lines)

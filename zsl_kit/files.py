@@ -1,5 +1,6 @@
 """Where downloads are cached, and files that are never left half done."""
 
+import json
 import os
 import re
 import uuid
@@ -23,6 +24,11 @@ def write_whole(path: Path, content: str | bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: Any) -> None:
+    """Write JSON that people can read, whole or not at all."""
+    write_whole(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
 
 
 def write_csv(path: Path, table: Any) -> None:

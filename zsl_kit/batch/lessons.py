@@ -7,8 +7,8 @@ from typing import Any
 
 import nbformat
 
+from zsl_kit.batch.folder import check_free
 from zsl_kit.batch.notebook import NOTEBOOKS
-from zsl_kit.batch.results import check_free
 from zsl_kit.files import write_whole
 
 BLANK = "    ...  # your code here"

@@ -1,57 +1,22 @@
-"""Execute a notebook through papermill, under this very interpreter."""
+"""Execute a notebook through papermill."""
 
 import json
 import logging
-import os
-import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
-from subprocess import Popen
-from tempfile import TemporaryDirectory
-from typing import Any, Self, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from zsl_kit.errors import InputError
 
+if TYPE_CHECKING:
+    from zsl_kit.batch.kernels import Kernel
+
 _PACKAGE = Path(__file__).resolve().parents[1]
 NOTEBOOKS = _PACKAGE / "notebooks" if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parent / "notebooks"
-LONGEST_SOCKET_FOLDER = 90  # bytes; macOS allows 103 for a socket's whole path
 
 
 class NotebookFailed(Exception):
     """A cell raised, or the kernel died. The partial notebook was kept."""
-
-
-class Kernels:
-    """The kernels of notebooks that other threads execute. Leaving the block kills them, and any that come later.
-
-    The main thread only waits, so that Ctrl-C never lands inside nbclient's event loop, whose unfinished
-    tasks would go on to print tracebacks.
-    """
-
-    def __init__(self) -> None:
-        self.stopped = False
-        self._processes: list[Popen[bytes]] = []
-        self._cleanup = ExitStack()
-
-    def add(self, process: Popen[bytes]) -> None:
-        """Take charge of a kernel that has just started."""
-        self._processes.append(process)
-        if self.stopped:
-            process.kill()
-
-    def __enter__(self) -> Self:
-        from papermill.iorw import local_file_io_cwd
-
-        # papermill keeps one folder for the whole process, and moves there to save. Each run sets it and puts
-        # the old one back, so without this, runs that overlap would put back the folder of an earlier sweep.
-        self._cleanup.enter_context(local_file_io_cwd())
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.stopped = True
-        for process in self._processes:
-            process.kill()
-        self._cleanup.close()
 
 
 def execute(
@@ -59,46 +24,28 @@ def execute(
     target: Path,
     parameters: dict[str, Any],
     progress: TextIO | None = None,
-    environment: dict[str, str] | None = None,
-    kernels: Kernels | None = None,
+    kernel: "Kernel | None" = None,
 ) -> Any:
     """Run ``source`` into ``target`` and return the executed notebook. Progress bars go to ``progress``.
 
-    The kernel gets the extra variables in ``environment``, and is added to ``kernels``.
+    A ``kernel`` that is given is left running. Otherwise the notebook gets one of its own.
     """
     import papermill
-    from jupyter_client.kernelspec import KernelSpec
-    from jupyter_client.manager import AsyncKernelManager
     from nbclient.exceptions import DeadKernelError
 
+    from zsl_kit.batch.kernels import Kernel
+
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    with TemporaryDirectory() as sockets:
-
-        class OwnKernel(AsyncKernelManager):
-            def __init__(self, **options: Any) -> None:
-                # On ports, kernels that start together may pick the same ones.
-                if os.name == "posix" and len(os.fsencode(sockets)) <= LONGEST_SOCKET_FOLDER:
-                    options |= {"transport": "ipc", "ip": str(Path(sockets, "kernel"))}
-                super().__init__(**options)
-
-            async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-                await super().start_kernel(**options)
-                if kernels is not None:
-                    kernels.add(self.provisioner.process)  # type: ignore[union-attr]
-
-            @property
-            def kernel_spec(self) -> KernelSpec:
-                argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-                return KernelSpec(argv=argv, env=environment or {})
-
+    with ExitStack() as cleanup:
+        kernel = kernel or cleanup.enter_context(closing(Kernel()))
         try:
             return papermill.execute_notebook(
                 _literal(source),
                 _literal(target),
                 parameters,
                 kernel_name="python3",
-                kernel_manager_class=OwnKernel,
-                shutdown_kernel="immediate",
+                km=kernel,
+                on_notebook_start=kernel.begin,
                 progress_bar=False,
                 language="python",
                 stderr_file=progress,

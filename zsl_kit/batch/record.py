@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+RESULT_FORMAT = 1  # of result.json, run.json and sweep.json
 MIME_TYPE = "application/vnd.zsl-kit.record+json"
 
 
@@ -31,6 +32,8 @@ def record(**values: Any) -> None:
     from IPython import get_ipython
     from IPython.display import publish_display_data
 
+    if protocol := getattr(values.get("scores"), "protocol", None):  # so that tables can say what they show
+        values.setdefault("protocol", protocol)
     if get_ipython() is not None:
         publish_display_data({MIME_TYPE: as_json(values)})
 

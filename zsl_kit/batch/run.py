@@ -2,15 +2,16 @@
 
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from zsl_kit.batch.notebook import NOTEBOOKS, Kernels, NotebookFailed, execute
+from zsl_kit.batch.folder import FAILED, MODEL, NOTEBOOK, REPORT, RESULT, workplace
+from zsl_kit.batch.kernels import Kernel, Kernels
+from zsl_kit.batch.notebook import NOTEBOOKS, NotebookFailed, execute
 from zsl_kit.batch.record import recorded
-from zsl_kit.batch.results import MODEL, RESULT, check_free, write_json
 from zsl_kit.errors import InputError
-
-NOTEBOOK, REPORT, FAILED = "experiment.ipynb", "report.html", "failed.ipynb"
+from zsl_kit.files import write_json
 
 
 def run(out: Path, **parameters: Any) -> dict[str, Any]:
@@ -19,33 +20,35 @@ def run(out: Path, **parameters: Any) -> dict[str, Any]:
     A run that fails leaves the folder free for the next try, and keeps its notebook as ``failed.ipynb``
     unless it was the input that was wrong.
     """
-    existed = out.expanduser().exists()
-    out = check_free(out, (NOTEBOOK, REPORT, MODEL, RESULT))
-    executed = out / NOTEBOOK
-    try:
-        executed.touch(exist_ok=False)  # claims the folder against a run that starts at the same moment
-    except FileExistsError:
-        raise InputError(f"Another run is writing to {out}. Choose another folder.") from None
-    try:
-        with ThreadPoolExecutor(1) as thread, Kernels() as kernels:
-            parameters["out"] = str(out)
-            work = thread.submit(
-                execute, NOTEBOOKS / NOTEBOOK, executed, parameters, sys.stderr, kernels=kernels
-            )
-            from zsl_kit.batch.report import exporter, write_report  # slow, so done while the kernel starts
+    with workplace(out, (NOTEBOOK, REPORT, MODEL, RESULT)) as work:
+        try:
+            return _fill(work, parameters)
+        except (NotebookFailed, InputError, OSError) as error:
+            sentences = [str(error)]
+            if isinstance(error, OSError):
+                sentences = [f"The run in {out} was stopped: {error}. The same command starts it again."]
+            if isinstance(error, NotebookFailed):
+                sentences.append(f"See {(work / NOTEBOOK).replace(work.parent / FAILED)}.")
+            if (work / MODEL).exists():
+                sentences.append(f"The trained model is kept in {work}.")
+            raise type(error)(" ".join(sentences)) from None
 
-            exporter()
-            while not work.done():
-                wait([work], timeout=0.2)  # on Windows, Ctrl-C cannot end a wait that has no timeout
-            notebook = work.result()
-    except NotebookFailed as error:
-        raise NotebookFailed(f"{error} See {executed.replace(out / FAILED)}.") from None
-    except BaseException:
-        executed.unlink()
-        if not existed and not any(out.iterdir()):
-            out.rmdir()
-        raise
+
+def _fill(work: Path, parameters: dict[str, Any]) -> dict[str, Any]:
+    def in_own_kernel() -> Any:
+        given = parameters | {"out": str(work)}
+        with closing(Kernel(group=kernels)) as kernel:
+            return execute(NOTEBOOKS / NOTEBOOK, work / NOTEBOOK, given, sys.stderr, kernel)
+
+    with ThreadPoolExecutor(1) as thread, Kernels() as kernels:
+        execution = thread.submit(in_own_kernel)
+        from zsl_kit.batch.report import exporter, write_report  # slow, so done while the kernel starts
+
+        exporter()
+        while not execution.done():
+            wait([execution], timeout=0.2)  # on Windows, Ctrl-C cannot end a wait that has no timeout
+        notebook = execution.result()
     result = recorded(notebook)
-    write_json(out / RESULT, result)
-    write_report(notebook, out / REPORT, f"{result['method']} on {result['dataset']}")
+    write_json(work / RESULT, result)
+    write_report(notebook, work / REPORT, f"{result['method']} on {Path(result['dataset']).resolve().name}")
     return result

@@ -2,13 +2,16 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import yaml
 
 from zsl_kit.errors import InputError
 
+# A method has a setting called device too, so the backbone's goes by a longer name.
+DATA_OPTIONS = {name: name for name in ("backbone", "prompt", "columns", "drop", "missing")}
+DATA_OPTIONS["backbone_device"] = "device"
 _WORDS = {"none": None, "null": None, "true": True, "false": False}
 _MISREAD = re.compile(r"[-+]?0[\d_]+$|.*:|\d{4}-")
 
@@ -52,6 +55,16 @@ def typed(value: Any) -> Any:
         return value
 
 
+def data_options(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the arguments of ``load_dataset`` that a notebook's parameters give.
+
+    >>> data_options({"seed": 1, "backbone": None, "backbone_device": "cpu", "missing": -999})
+    {'device': 'cpu', 'missing': '-999'}
+    """
+    given = {keyword: parameters.get(name) for name, keyword in DATA_OPTIONS.items()}
+    return {name: v if isinstance(v, list) else str(v) for name, v in given.items() if v is not None}
+
+
 def assignments(pairs: Iterable[str]) -> dict[str, Any]:
     """Turn ``NAME=VALUE`` texts into a mapping."""
     settings = {}
@@ -61,3 +74,21 @@ def assignments(pairs: Iterable[str]) -> dict[str, Any]:
             raise InputError(f"--set takes NAME=VALUE, such as epochs=5, not {pair!r}.")
         settings[name.strip()] = typed(value.strip())
     return settings
+
+
+def command_line(parameters: Mapping[str, Any]) -> list[str]:
+    """Return the words of the command that runs an experiment with these parameters.
+
+    >>> " ".join(command_line({"method": "cvae", "settings": {"epochs": 5}, "names": False, "preset": None}))
+    'zsl-kit run --method=cvae --set=epochs=5 --no-names'
+    """
+    words = ["zsl-kit", "run"]
+    for name, value in parameters.items():
+        if name == "settings":
+            words += [f"--set={setting}={item}" for setting, item in (value or {}).items()]
+        elif name == "names":
+            words += [] if value else ["--no-names"]
+        elif value is not None and (name, value) != ("pool", "mixed"):
+            text = ",".join(map(str, value)) if isinstance(value, list) else value
+            words.append(f"--{name.replace('_', '-')}={text}")
+    return words

@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import inspect
 import json
 import re
 from contextlib import suppress
@@ -12,10 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import zsl_kit
+from zsl_kit.batch.folder import NOTEBOOK
 from zsl_kit.batch.notebook import NOTEBOOKS
 from zsl_kit.batch.record import as_builtin
-from zsl_kit.batch.sweeps.file import Part
-from zsl_kit.batch.values import typed
+from zsl_kit.batch.sweeps.file import PAPERS, Part
+from zsl_kit.batch.sweeps.sources import own_sources
+from zsl_kit.batch.values import data_options, typed
 from zsl_kit.errors import InputError, unknown
 
 KINDS = {
@@ -30,12 +31,17 @@ KINDS = {
 
 @dataclass(frozen=True)
 class Job:
-    """One run. ``parameters`` go to the notebook; ``values`` are those of the grid that apply to it."""
+    """One run. ``parameters`` go to the notebook; ``values`` are those of the grid that apply to it.
+
+    A run of our own code alone ``shares_kernel`` with others, which spares it the imports. A user's code may
+    leave anything behind, so it gets a fresh kernel.
+    """
 
     id: str
     notebook: str
     parameters: dict[str, Any]
     values: dict[str, Any]
+    shares_kernel: bool = False
 
 
 Entries = list[tuple[str, Job]]  # a part's jobs, each with the label of its row
@@ -57,7 +63,12 @@ class Template:
             raise InputError(f"{path} is not a Python notebook that can be run: {error}") from None
         if not tagged:
             raise InputError(f"{path} has no cell tagged 'parameters'. Add one that gives each a default.")
-        self.digest = _digest([cell.source for cell in cells if cell.cell_type == "code"])
+        code = [cell.source for cell in cells if cell.cell_type == "code"]
+        self.is_ours = (
+            path == NOTEBOOKS / NOTEBOOK or path.parent == PAPERS
+        )  # lessons may change global state
+        imported = [] if self.is_ours else [own_sources(*map(TransformerManager().transform_cell, code))]
+        self.digest = _digest([code, imported])
         self.defaults: dict[str, Any] = {}
         for line in statements:
             if isinstance(line, ast.Assign | ast.AnnAssign) and line.value:
@@ -73,18 +84,21 @@ class Template:
         default = self.defaults.get(name)
         if isinstance(default, str) and (isinstance(value, str) or name == "dataset"):
             return str(value)
+        if name == "prompt" and isinstance(value, str):  # whose braces are no mapping
+            return value
         value, wanted = typed(value), KINDS.get(type(default))
         if wanted and KINDS.get(type(value)) != wanted:
             hint = " Several values go in square brackets." * (isinstance(value, str) and "," in value)
             raise InputError(f"{name} must be {wanted}, like its default {default!r}, not {value!r}.{hint}")
-        if name == "seed" and wanted and not (isinstance(value, int) and value >= 0):
-            raise InputError(f"seed must be a whole number, 0 or more, not {value!r}.")
+        counts = (name == "seed" and wanted) or (name == "split" and self.is_ours and value is not None)
+        if counts and not (type(value) is int and value >= 0):
+            raise InputError(f"{name} must be a whole number, 0 or more, not {value!r}.")
         return value
 
 
 def plan(parts: list[Part]) -> list[Entries]:
     """Return each part's jobs. Points that come to the same run, in any parts, get the same id."""
-    template, stamp = cache(Template), cache(_data_stamp)
+    template, stamp, sources = cache(Template), cache(_data_stamp), cache(own_sources)
     given: set[str] = set()
     used: set[str] = set()
     known: set[str] = set()
@@ -105,17 +119,21 @@ def plan(parts: list[Part]) -> list[Entries]:
             values = {name: value for name, value in values.items() if name in applied}
             used |= values.keys()
             identity = notebook.defaults | parameters | identity
+            own_method = notebook.builds_model and ":" in identity["method"]
+            if own_method:
+                identity["code"] = sources(f"import {identity['method'].partition(':')[0]}")
             if notebook.loads_data:
-                source = Path(identity["dataset"]).expanduser()
                 # The lesson on photos has a backbone by default, which other data does not use.
-                uses_backbone = notebook.builds_model or any(source.glob("[Pp]hotos"))
-                identity["dataset"] = stamp(
-                    identity["dataset"], identity.get("backbone") if uses_backbone else None
-                )
+                has_photos = any(Path(identity["dataset"]).expanduser().glob("[Pp]hotos"))
+                options = data_options(identity) if notebook.builds_model or has_photos else {}
+                identity["dataset"] = stamp(identity["dataset"], json.dumps(options))
             words = [str(identity[name]) for name in ("method", "transductive") if identity.get(name)]
             slug = re.sub(r"\W+", "_", "_".join(words) or part.notebook.stem)[:40]
             job_id = f"{slug}-{_digest([zsl_kit.__version__, notebook.digest, identity])}"
-            entries[label, job_id] = (label, Job(job_id, notebook.text, parameters, values))
+            if "full_report" in notebook.defaults and notebook.is_ours:
+                parameters.setdefault("full_report", False)
+            job = Job(job_id, notebook.text, parameters, values, notebook.is_ours and not own_method)
+            entries[label, job_id] = (label, job)
         planned.append(list(entries.values()))
     for name in sorted(given - used):
         if name not in known:
@@ -150,17 +168,16 @@ def _for_model(
     model = build_model(everything["method"], parameters["settings"], **choices)
     settings = {name: value for name, value in model.get_params().items() if name != "model"}
     numbers = {name: float(value) for name, value in settings.items() if type(value) is int}
-    code = inspect.getsource(inspect.getmodule(cls)) if ":" in everything["method"] else None  # type: ignore[arg-type]
-    return parameters, {"settings": settings | numbers, "code": code}, names
+    return parameters, {"settings": settings | numbers}, names
 
 
-def _data_stamp(dataset: str, backbone: str | None) -> str:
-    """Return a known data set's name, or the fingerprint of what a folder holds now."""
+def _data_stamp(dataset: str, options: str) -> str:
+    """Return a known data set's name, or the fingerprint of what a folder holds now. ``options`` is JSON."""
     from zsl_kit.data.load import known_name, load_dataset
 
-    if not backbone and (name := known_name(dataset)):
+    if not (given := json.loads(options)) and (name := known_name(dataset)):
         return name
-    return f"{Path(dataset).resolve().name} {load_dataset(dataset, backbone=backbone).fingerprint}"
+    return f"{Path(dataset).resolve().name} {load_dataset(dataset, **given).fingerprint}"
 
 
 def _digest(value: Any) -> str:

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
-from zsl_kit.batch.results import check_free
+from zsl_kit.batch.folder import check_free, locked
 from zsl_kit.batch.sweeps import store
 from zsl_kit.batch.sweeps.file import read_sweep
 from zsl_kit.batch.sweeps.jobs import Job, plan
@@ -19,8 +18,6 @@ from zsl_kit.data.benchmarks import BENCHMARKS, benchmark_folder
 from zsl_kit.data.load import known_name
 from zsl_kit.errors import InputError, unknown
 from zsl_kit.files import write_csv
-
-RESULTS = "results.csv"
 
 
 def sweep(
@@ -76,22 +73,18 @@ def sweep(
     missing = [job for job in wanted.values() if status[job.id] != "done"]
     print(f"{len(wanted)} runs, of which {len(missing)} are to do.", flush=True)
     if dry_run:
-        print("\n".join(f"{status[job.id]:7}{_describe(job)}" for job in wanted.values()))
+        print("\n".join(f"{status[job.id]:7}{store.spelt_out(job.values)}" for job in wanted.values()))
         return store.results_table(folder, values)
 
-    check_free(folder, () if (folder / store.INDEX).exists() else (RESULTS, *FILES))
-    try:
-        lock = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"Another sweep is writing to {folder}. Wait for it, or choose another.") from None
-    with lock:
+    check_free(folder, () if (folder / store.INDEX).exists() else (store.RESULTS, *FILES))
+    with locked(folder, "sweep"):
         store.write_index(folder, values)
         try:
             _work(missing, folder, jobs, scheduler)
         finally:  # after Ctrl-C too, for what is finished
-            write_csv(folder / RESULTS, results := store.results_table(folder, values))
+            write_csv(folder / store.RESULTS, results := store.results_table(folder, values))
             sections = [summarise(*pair, folder, published) for pair in zip(parts, planned, strict=True)]
-            write_pages(folder, title, sections, results)
+            write_pages(folder, title, sections, results, values)
     failed = (results.status == "failed").sum()
     print(
         f"{failed} failed; the same command tries them again. " * bool(failed) + f"Open {folder / FILES[0]}"
@@ -111,8 +104,4 @@ def _work(missing: list[Job], folder: Path, n_jobs: int, scheduler: str | None) 
         for i, outcome in enumerate(outcomes, 1):
             notebook = store.keep(folder, outcome)
             news = f"FAILED. {outcome['error']} See {notebook}" if outcome["error"] else "done"
-            print(f"[{i}/{len(jobs)}] {_describe(jobs[outcome['id']])}: {news}", flush=True)
-
-
-def _describe(job: Job) -> str:
-    return " ".join(f"{name}={value}" for name, value in job.values.items())
+            print(f"[{i}/{len(jobs)}] {store.spelt_out(jobs[outcome['id']].values)}: {news}", flush=True)

@@ -6,22 +6,37 @@ from typing import Any
 
 import pandas as pd
 
-from zsl_kit.batch.results import RESULT_FORMAT, write_json
+from zsl_kit.batch.record import RESULT_FORMAT
 from zsl_kit.errors import InputError
-from zsl_kit.files import write_whole
+from zsl_kit.files import write_json, write_whole
 
+RESULTS = "results.csv"
 INDEX, RUN, NOTEBOOK, FAILED = "sweep.json", "run.json", "notebook.ipynb", "failed.ipynb"
 # What the experiment notebook records beside its scores, and is of no use in a table.
-LEFT_OUT = ("format_version", "hardware", "finished", "preset", "transductive", "pool")
+LEFT_OUT = (
+    "format_version",
+    "hardware",
+    "finished",
+    "preset",
+    "transductive",
+    "pool",
+    "names",
+    "hidden_ratio",
+)
+PREFIXES = {"scores": "", "validation": "validation_", "baseline": "baseline_"}
+
+
+def notebook_path(run_id: str, failed: bool) -> Path:
+    """Return where, in a sweep's folder, a run's executed notebook is."""
+    return Path("runs", run_id, FAILED if failed else NOTEBOOK)
 
 
 def keep(folder: Path, outcome: dict[str, Any]) -> Path:
     """Store a run, and return its notebook's path. ``run.json`` comes last: until then, nothing happened."""
-    home = folder / "runs" / outcome["id"]
-    notebook = home / (FAILED if outcome["error"] else NOTEBOOK)
+    notebook = folder / notebook_path(outcome["id"], bool(outcome["error"]))
     write_whole(notebook, outcome["notebook"])
     facts = {key: outcome[key] for key in ("error", "seconds", "recorded")}
-    write_json(home / RUN, {"format_version": RESULT_FORMAT, **facts})
+    write_json(notebook.parent / RUN, {"format_version": RESULT_FORMAT, **facts})
     return notebook
 
 
@@ -39,12 +54,17 @@ def write_index(folder: Path, values: dict[str, dict[str, Any]]) -> None:
     write_json(folder / INDEX, {"format_version": RESULT_FORMAT, "runs": values})
 
 
+def spelt_out(values: dict[str, Any]) -> str:
+    """Return a run's values from the grid as one line."""
+    return " ".join(f"{name}={value}" for name, value in values.items())
+
+
 def measures(recorded: dict[str, Any]) -> dict[str, Any]:
     """Return the single values that a run recorded, with its scores taken out of their mapping."""
     flat: dict[str, Any] = {}
     for name, value in recorded.items():
-        if name in ("scores", "validation") and isinstance(value, dict):
-            flat |= {f"validation_{key}" if name == "validation" else key: v for key, v in value.items()}
+        if name in PREFIXES and isinstance(value, dict):
+            flat |= {PREFIXES[name] + key: score for key, score in value.items()}
         elif isinstance(value, str | int | float) and name not in LEFT_OUT:
             flat[name] = value
     return flat

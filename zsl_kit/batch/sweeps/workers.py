@@ -2,16 +2,20 @@
 
 import os
 import time
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
-from zsl_kit.batch.notebook import Kernels, NotebookFailed, execute, last_cell
+from zsl_kit.batch.kernels import Kernel, Kernels
+from zsl_kit.batch.notebook import NotebookFailed, execute, last_cell
 from zsl_kit.batch.record import recorded
 from zsl_kit.batch.sweeps.jobs import Job
 from zsl_kit.errors import InputError
@@ -20,7 +24,7 @@ Outcome = dict[str, Any]
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
-def perform(job_id: str, notebook: str, parameters: dict[str, Any], **options: Any) -> Outcome:
+def perform(job_id: str, notebook: str, parameters: dict[str, Any], kernel: Kernel | None = None) -> Outcome:
     """Execute one notebook. The outcome has its text as far as it got, and what it recorded or an error."""
     outcome: Outcome = {"id": job_id, "error": None, "recorded": {}}
     start = time.perf_counter()
@@ -28,7 +32,7 @@ def perform(job_id: str, notebook: str, parameters: dict[str, Any], **options: A
         source, target = Path(folder, "source.ipynb"), Path(folder, "executed.ipynb")
         source.write_text(notebook, encoding="utf-8")
         try:
-            outcome["recorded"] = recorded(execute(source, target, parameters, **options))
+            outcome["recorded"] = recorded(execute(source, target, parameters, kernel=kernel))
         except NotebookFailed as error:
             outcome["error"] = str(error)
         except InputError as error:
@@ -61,25 +65,45 @@ def visible_gpus() -> list[str]:
 
 
 def run_here(jobs: list[Job], n_jobs: int) -> Iterator[Outcome]:
-    """Yield outcomes as they come. Each job is a kernel, which a thread of this process waits for."""
+    """Yield outcomes as they come. Each of ``n_jobs`` threads takes one job after another to its kernel."""
     n_jobs = min(n_jobs, len(jobs))
-    free: SimpleQueue[dict[str, str]] = SimpleQueue()
-    for share in shares(n_jobs, visible_gpus() if n_jobs > 1 else []):
-        free.put(share)
+    waiting = deque(jobs)
+    outcomes: SimpleQueue[Outcome] = SimpleQueue()
 
-    def in_turn(job: Job) -> Outcome:
-        share = free.get()
+    def work(share: dict[str, str]) -> None:
+        kernel = Kernel(share, kernels)
         try:
-            if kernels.stopped:
-                return {}
-            return perform(job.id, job.notebook, job.parameters, environment=share, kernels=kernels)
+            while job := _take(waiting):
+                if not job.shares_kernel:
+                    kernel = renewed(kernel, share)
+                outcomes.put(outcome := perform(job.id, job.notebook, job.parameters, kernel))
+                if outcome["error"] or not job.shares_kernel:
+                    kernel = renewed(kernel, share)
         finally:
-            free.put(share)
+            kernel.close()
 
-    # Two threads at least, or joblib would do the work in the main one.
-    pool = Parallel(max(2, n_jobs), backend="threading", return_as="generator_unordered")
-    with Kernels() as kernels:
-        yield from pool(map(delayed(in_turn), jobs))
+    def renewed(kernel: Kernel, share: dict[str, str]) -> Kernel:
+        kernel.close()
+        return Kernel(share, kernels)
+
+    with ThreadPoolExecutor(n_jobs) as threads, Kernels() as kernels:
+        workers = [
+            threads.submit(work, share) for share in shares(n_jobs, visible_gpus() if n_jobs > 1 else [])
+        ]
+        try:
+            while not all(worker.done() for worker in workers) or not outcomes.empty():
+                with suppress(Empty):
+                    yield outcomes.get(timeout=0.1)  # on Windows, Ctrl-C cannot end a wait with no timeout
+        finally:
+            waiting.clear()
+    for worker in workers:
+        worker.result()
+
+
+def _take(waiting: deque[Job]) -> Job | None:
+    with suppress(IndexError):
+        return waiting.popleft()
+    return None
 
 
 def run_on_cluster(jobs: list[Job], scheduler: str) -> Iterator[Outcome]:
