@@ -1,4 +1,4 @@
-"""Time the extraction of features beside a plain float32 transformers loop, with the same network.
+"""Time the extraction of features beside transformers' own pipeline, on the same network. Both include loading it.
 
 python -m benchmarks.photos path/to/photos
 """
@@ -9,39 +9,42 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import torch
-from PIL import Image
-from transformers import AutoImageProcessor, AutoModel
+from transformers import AutoImageProcessor, AutoModel, pipeline
 
 from zsl_kit.data.photos.backbones import DEFAULT, load_backbone
 from zsl_kit.data.photos.extraction import extract
 from zsl_kit.data.photos.files import files_under
 
 
-@torch.inference_mode()
 def plain(paths: list[Path], name: str) -> None:
-    processor, model = AutoImageProcessor.from_pretrained(name), AutoModel.from_pretrained(name).eval()
-    for start in range(0, len(paths), 16):
-        photos = [Image.open(path).convert("RGB") for path in paths[start : start + 16]]
-        model(**processor(photos, return_tensors="pt"))
+    model, processor = AutoModel.from_pretrained(name), AutoImageProcessor.from_pretrained(name)
+    vision = getattr(model, "vision_model", model)
+    features = pipeline("image-feature-extraction", model=vision, image_processor=processor, pool=True)
+    features(list(map(str, paths)), batch_size=8)
+
+
+def ours(paths: list[Path], name: str) -> None:
+    extract(paths, load_backbone(name))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--backbone", default=DEFAULT)
+    parser.add_argument("--photos", type=int, default=200, help="how many to use")
+    parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
     options = parser.parse_args()
-    paths, name = files_under(options.folder), options.backbone.partition("@")[0]
-    plain(paths[:1], name)  # downloads and imports, for both
+    paths = files_under(options.folder)[: options.photos]
+    clock = time.process_time if options.cpu_time else time.perf_counter
+    plain(paths[:1], options.backbone)  # downloads and imports, for both
     seconds = {}
     with TemporaryDirectory() as os.environ["ZSL_KIT_CACHE"]:
-        for what in ("plain", "zsl_kit", "zsl_kit, cached"):
-            start = time.perf_counter()
-            plain(paths, name) if what == "plain" else extract(paths, load_backbone(options.backbone))
-            seconds[what] = time.perf_counter() - start
-            print(
-                f"{what:16}{len(paths) / seconds[what]:8.1f} photos/s {seconds['plain'] / seconds[what]:7.2f}x"
-            )
+        for what, run in {"pipeline": plain, "zsl_kit": ours}.items():
+            start = clock()
+            run(paths, options.backbone)
+            seconds[what] = clock() - start
+            speed, ratio = len(paths) / seconds[what], seconds["pipeline"] / seconds[what]
+            print(f"{what:16}{speed:8.1f} photos/s {ratio:7.2f}x")
 
 
 if __name__ == "__main__":

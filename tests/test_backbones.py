@@ -154,16 +154,23 @@ def test_a_device_that_is_not_there(tmp_path):
 def test_the_size_of_a_download_is_said_before_it_starts(tmp_path, monkeypatch, capsys):
     sizes = {"model.safetensors": 812e6, "pytorch_model.bin": 812e6, "tokenizer.json": 2e6, "model.onnx": 9e8}
 
-    def snapshot(name, dry_run=False, **_):
+    said = []
+
+    def snapshot(name, dry_run=False, allow_patterns=(), **_):
         if dry_run:
             return [
                 SimpleNamespace(filename=f, file_size=size, will_download=True) for f, size in sizes.items()
             ]
-        assert "814 MB" in capsys.readouterr().err
+        if "model*.safetensors*" in allow_patterns:
+            said.append(capsys.readouterr().err)
         return tmp_path
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot)
+    with pytest.raises(zk.InputError, match="not a vision model"):
+        hub.download("some/model", None)
+    (tmp_path / "preprocessor_config.json").write_text('{"size": 224}')
     assert hub.download("some/model", None) == tmp_path
+    assert said == ["Downloading the backbone some/model, once: 814 MB.\n"]
 
 
 def test_a_damaged_cache_is_made_again(photos):

@@ -195,6 +195,8 @@ def test_twins_by_what_can_be_learnt(tmp_path):
         ("", FEATURES, "holds no table"),
         (CLEAN, FEATURES.replace(",3,", ",,"), "'a' in row 3 .* not a number"),
         (CLEAN, "Gadwall,1.5,2\nIvory Gull,3,4\n", "starts with numbers"),
+        (CLEAN, "id,a\n250,2\n3,4\n", "needs a column called 'class'"),
+        ("size,legs\n1,2\n3,2\n", FEATURES, "No column .* names the samples' classes"),
         (CLEAN, "a,b\n1,2\n3,4\n", "needs a column called 'class'"),
     ],
 )

@@ -21,7 +21,8 @@ from zsl_kit.data.photos.text import checked_prompt, description_features, name_
 from zsl_kit.data.samples import FeatureSamples, PhotoSamples
 from zsl_kit.data.tables.columns import Choices
 from zsl_kit.data.tables.rows import class_rows
-from zsl_kit.data.tables.table import Sheet, Table, key, unnumbered
+from zsl_kit.data.tables.sheet import key, unnumbered
+from zsl_kit.data.tables.table import Table, likely_classes
 from zsl_kit.data.tables.traits import (
     Reading,
     describe,
@@ -48,7 +49,7 @@ def load_folder(
             f"{folder} has features already, so a backbone or a prompt has nothing to do. Leave it out."
         )
     # The samples' classes show which column of the table names the classes, and the other way round.
-    entries = Sheet(layout.traits).entries()
+    entries = likely_classes(layout.traits)
     samples = (
         FeatureSamples(layout, entries, choices)
         if layout.has_features
@@ -56,6 +57,13 @@ def load_folder(
     )
     given = [*samples.train_classes, *samples.test_classes]
     table = Table(layout.traits, [*given, *map(unnumbered, given)])
+    if len(set(given)) > 1 and table.classes.isdisjoint(
+        key(unnumbered(c)) for c in [*entries, *table.header]
+    ):
+        raise InputError(
+            f"No column of {table.path} names the samples' classes, such as {listed(given, 3)}. "
+            "Add a column called 'class' that does."
+        )
     cells = class_rows(table)
     choices.check([*table.header, *samples.header])
     names = _joined(given, cells.index, folder, table.path)

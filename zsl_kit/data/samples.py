@@ -17,7 +17,8 @@ from zsl_kit.data.photos.labels import by_folder, by_table
 from zsl_kit.data.tables.columns import Choices
 from zsl_kit.data.tables.features import FeatureTable
 from zsl_kit.data.tables.missing import require_measured
-from zsl_kit.data.tables.table import Table, key, unnumbered
+from zsl_kit.data.tables.sheet import key, unnumbered
+from zsl_kit.data.tables.table import Table
 from zsl_kit.errors import InputError, listed
 
 Splits = tuple[Split, Split, Split | None]  # to train on, to test on, and the pool

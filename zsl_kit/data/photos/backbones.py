@@ -66,7 +66,7 @@ class Pretrained(Backbone):
         self.folder, self.record = _find(name, revision)
         config = hub.settings(self.folder / "config.json")
         processor = [hub.settings(self.folder / file) for file in hub.PROCESSOR]
-        if not (processor[0] or "image_processor" in processor[1] or "pretrained_cfg" in config):
+        if not hub.has_processor(self.folder):
             raise InputError(
                 f"{name} has no image processor, so nothing says how its photos are sized and scaled. If it is a "
                 "vision model, save that beside it: AutoProcessor.from_pretrained(...).save_pretrained(folder)."

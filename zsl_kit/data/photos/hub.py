@@ -30,6 +30,12 @@ def settings(file: Path) -> dict[str, Any]:
         raise InputError(f"{file} is damaged ({error}). Save or download the model again.") from None
 
 
+def has_processor(folder: Path) -> bool:
+    """Say whether a model's folder says how photos are sized and scaled. timm's models say it in their config."""
+    own, joint, config = (settings(folder / file) for file in (*PROCESSOR, "config.json"))
+    return bool(own) or "image_processor" in joint or "pretrained_cfg" in config
+
+
 def has_tokenizer(folder: Path) -> bool:
     """Say whether a model's folder holds what turns text into tokens."""
     return any(any(folder.glob(pattern)) for pattern in VOCABULARY)
@@ -64,15 +70,18 @@ def download(name: str, revision: str | None, *, tokenizer: bool = True) -> Path
         files = snapshot_download(name, revision=revision, dry_run=True)
         weights = WEIGHTS[0] if any(fnmatch(file.filename, WEIGHTS[0]) for file in files) else WEIGHTS[1]
         wanted = [file for file in files if any(fnmatch(file.filename, p) for p in (weights, *SMALL_FILES))]
-        if size := sum(file.file_size or 0 for file in wanted if file.will_download):
+        size = sum(file.file_size or 0 for file in wanted if file.will_download)
+        folder = Path(snapshot_download(name, revision=revision, allow_patterns=["*config.json"]))
+        if has_processor(folder):
             print(f"Downloading the backbone {name}, once: {size / 1e6:,.0f} MB.", file=sys.stderr)
-        return Path(snapshot_download(name, revision=revision, allow_patterns=[weights, *SMALL_FILES]))
+            return Path(snapshot_download(name, revision=revision, allow_patterns=[weights, *SMALL_FILES]))
     except Exception as error:  # each HTTP client under the hub library has its own kinds
         raise InputError(
             f"Could not get the backbone {name}: it is no folder here, and the hub did not give it "
             f"({type(error).__name__}). Check the name, the connection and the free disk space; "
             "'pixels' needs no download."
         ) from None
+    raise InputError(f"{name} has no image processor, so it is not a vision model. Choose another backbone.")
 
 
 def _is_whole(folder: Path, tokenizer: bool) -> bool:
@@ -82,6 +91,6 @@ def _is_whole(folder: Path, tokenizer: bool) -> bool:
     return (
         bool(weight_files(folder))
         and all((folder / shard).exists() for shard in shards)
-        and any((folder / file).exists() for file in PROCESSOR)
+        and has_processor(folder)
         and (has_tokenizer(folder) or not needs_tokenizer)
     )

@@ -7,7 +7,8 @@ from pathlib import Path
 from zsl_kit.data.photos.files import files_under
 from zsl_kit.data.tables.columns import CLASS_COLUMNS
 from zsl_kit.data.tables.rows import require_header
-from zsl_kit.data.tables.table import Table, key
+from zsl_kit.data.tables.sheet import key
+from zsl_kit.data.tables.table import Table
 from zsl_kit.errors import InputError, listed
 
 

@@ -15,7 +15,8 @@ from zsl_kit.data.photos.text import description_features, name_features
 from zsl_kit.data.tables.cells import Marks, decimal_mark, tidy
 from zsl_kit.data.tables.columns import CLASS_COLUMNS
 from zsl_kit.data.tables.rows import class_rows
-from zsl_kit.data.tables.table import SUFFIXES, Table, cell_text, key
+from zsl_kit.data.tables.sheet import cell_text, key
+from zsl_kit.data.tables.table import SUFFIXES, Table
 from zsl_kit.data.tables.traits import Reading, encode, in_use, row_checksums
 from zsl_kit.errors import InputError, listed
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from zsl_kit.data.tables.cells import DATE, is_number, tidy
-from zsl_kit.data.tables.table import cell_text, key
+from zsl_kit.data.tables.sheet import cell_text, key
 from zsl_kit.errors import unknown
 
 CLASS_COLUMNS = ("class", "label", "species", "classname", "name")

@@ -12,7 +12,8 @@ from zsl_kit.data.tables.cells import Marks, decimal_mark, mostly_numbers, read_
 from zsl_kit.data.tables.columns import CLASS_COLUMNS, ID_COLUMN, Choices, gives_class_away, is_identifier
 from zsl_kit.data.tables.missing import require_measured
 from zsl_kit.data.tables.rows import require_header
-from zsl_kit.data.tables.table import Table, key
+from zsl_kit.data.tables.sheet import key
+from zsl_kit.data.tables.table import Table
 from zsl_kit.errors import InputError, listed
 
 Samples = tuple[np.ndarray, np.ndarray, np.ndarray]  # features, classes and a name for each row
@@ -44,7 +45,7 @@ class FeatureTable:
             return by_name, key(self.table.header[i]) in CLASS_COLUMNS[:2], len(found)
 
         best = max(self.text, key=merit, default=None)
-        if best is None or not any(merit(best)):
+        if best is None or not (merit(best)[1] or merit(best)[2] > len(self.table.head) / 2):
             raise InputError(
                 f"{self.table.path} needs a column called 'class', with names from the trait table."
             )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ USUAL = ("-999", "-9999", "-99999", "-999999", "-999.9", "-999.99", "-9999.9")
 NINES = re.compile(r"-?99+(\.9+)?")
 
 
+@lru_cache(maxsize=2**16)
 def as_code(cell: str) -> str:
     """Return the form in which a cell is compared with a code.
 

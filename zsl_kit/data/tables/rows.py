@@ -6,7 +6,8 @@ import pandas as pd
 
 from zsl_kit.data.tables.cells import YES_NO, is_number, mostly_numbers, tidy
 from zsl_kit.data.tables.columns import CLASS_COLUMNS, ID_COLUMN, TEXT_COLUMN, words
-from zsl_kit.data.tables.table import NAME_COLUMN, Table, key, unnumbered
+from zsl_kit.data.tables.sheet import NAME_COLUMN, key, unnumbered
+from zsl_kit.data.tables.table import Table
 from zsl_kit.errors import InputError, listed
 
 Rows = dict[int, list[str]]  # under their numbers in the file

@@ -16,7 +16,7 @@ import pandas as pd
 from zsl_kit.data.tables.cells import YES_NO, decimal_mark, read_number, tidy
 from zsl_kit.data.tables.columns import DESCRIPTION_COLUMN, Choices, why_no_trait, words
 from zsl_kit.data.tables.missing import as_code, missing_codes
-from zsl_kit.data.tables.table import key
+from zsl_kit.data.tables.sheet import key
 from zsl_kit.errors import InputError, listed, unknown
 
 Reading = dict[str, Any]
