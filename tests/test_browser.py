@@ -272,7 +272,7 @@ def test_classes(lab):
     expect(lab.output).to_contain_text(f"goes to {lab.ask(f'e.table.rival[{name!r}]')}")
     expect(lab.output.locator("select option")).to_have_count(1)
     lab.settle()
-    trace = lab.chart("chart.data.length - 1")
+    trace = lab.chart("chart.data.findIndex(t => t.x.at(-1) > 0)")
     point = lab.chart(f"chart.data[{trace}].x.length - 1")
     rival = lab.chart(f"chart.data[{trace}].customdata[{point}]")
     lab.click_point(trace, point)

@@ -14,7 +14,7 @@ from conftest import fit, make_toy, small
 
 import zsl_kit as zk
 from zsl_kit.analysis.projections import project
-from zsl_kit.diagnosis import confusions
+from zsl_kit.diagnosis import check_traits, confusions
 from zsl_kit.explore.folds import NO_FOLD
 from zsl_kit.explore.panel import Message
 from zsl_kit.inspection.sampling import within_classes
@@ -196,6 +196,17 @@ def test_every_class_has_a_portrait_in_either_turn_with_no_test_set(model, toy):
             explorer.ranking.value = name
             assert (explorer.chosen, explorer.status.value) == (name, "")
     assert "likeliest rivals" in explorer.summary.value
+
+
+def test_the_features_of_names_and_descriptions_are_not_shown_as_traits(model, toy):
+    described = replace(toy, origin={"traits": [{"column": "trait", "kind": "description"}]})
+    for data in (replace(toy, text_features=toy.attributes), described):
+        assert "attribute" not in zk.explore.latent(model, data).space.options
+        assert "trait" not in zk.explore.generator(model, data).summary.value
+        assert zk.explore.classes(model, data).traits.empty
+        check = check_traits(data)
+        assert check.visibility.empty
+        assert (check.suspects.doubtful == "").all()
 
 
 def test_under_papermill_each_shows_a_plain_figure(tmp_path):

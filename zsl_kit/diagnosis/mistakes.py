@@ -79,6 +79,19 @@ class Predictions:
             table["accuracy_hidden"] = self.by_class(hidden=True).accuracy
         return table.sort_values(["accuracy", "rank"], ascending=[True, False], kind="stable")
 
+    def destinations(self, name: Any, hidden: bool = False) -> pd.DataFrame:
+        """Return the percentage of one class's samples that went to each class: itself first, then by size.
+
+        The columns say what that class was in the trial: ``right``, or a seen, hidden or unseen rival.
+        """
+        rows = self.rows(hidden)
+        rows = rows[rows["class"] == name]
+        cases = [rows.predicted == name, rows.predicted_seen, rows.predicted.isin(self.seen_classes)]
+        kinds = np.select(cases, ["right", "seen rival", "hidden rival"], "unseen rival")
+        shares = 100 * rows.groupby(["predicted", kinds]).size().unstack(fill_value=0) / len(rows)
+        rivals = shares.sum(axis=1).drop(name, errors="ignore").sort_values(ascending=False, kind="stable")
+        return shares.reindex([name, *rivals.index], fill_value=0) if len(rows) else shares
+
     def mixups(self, hidden: bool = False) -> pd.DataFrame:
         """Return each pair of a true ``class`` and a wrongly ``predicted`` one, the commonest first.
 

@@ -9,7 +9,7 @@ from zsl_kit.analysis.shift import prototype_shift
 from zsl_kit.data import Dataset
 from zsl_kit.diagnosis.mistakes import Predictions, Trial
 from zsl_kit.diagnosis.traits import standardised
-from zsl_kit.inspection.reading import attribute_reader, has_traits, read
+from zsl_kit.inspection.reading import attribute_reader, read, readable_traits
 from zsl_kit.inspection.sampling import comparable
 
 TRAITS = 6
@@ -20,7 +20,7 @@ class Portraits:
 
     def __init__(self, trials: list[Trial], data: Dataset) -> None:
         self.predictions = Predictions.of(trials, data)
-        self.attributes = data.attributes if has_traits(data) else data.attributes.iloc[:, :0]
+        self.attributes = data.attributes[readable_traits(data)]
         self._standardised = standardised(self.attributes, data.seen_classes)
         shifts, readings = [], []
         for model, trial in trials:
@@ -31,10 +31,13 @@ class Portraits:
             shift = prototype_shift(points, test.y, pd.DataFrame(prototypes, model.classes_))
             hidden = shift.index.isin(data.seen_classes) & shift.index.isin(trial.unseen_classes)
             shifts.append(shift.assign(hidden=hidden))
-            if has_traits(data):  # the reader is linear, so a class's mean gives the mean of its readings
+            if self.attributes.shape[
+                1
+            ]:  # the reader is linear, so a class's mean gives the mean of its readings
                 means = pd.DataFrame(points).groupby(test.y).mean().to_numpy()
                 rows = pd.MultiIndex.from_arrays([hidden, shift.index])
-                readings.append(pd.DataFrame(read(attribute_reader(model, trial), means), rows))
+                reading = read(attribute_reader(model, trial, self.attributes), means)
+                readings.append(pd.DataFrame(reading, rows))
         self._shifts = pd.concat(shifts).groupby(["hidden", "class"]).relative.mean()
         self._readings = pd.concat(readings).groupby(level=[0, 1]).mean() if readings else pd.DataFrame()
 

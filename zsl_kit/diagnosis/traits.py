@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 from zsl_kit.data import Dataset
 from zsl_kit.data.splits import MIN_CLASSES
 from zsl_kit.errors import InputError
+from zsl_kit.inspection.reading import readable_traits
 from zsl_kit.methods import RidgeToFeatures
 
 RIDGES = np.logspace(-3, 2, 11)  # in units of the mean squared singular value
@@ -27,6 +28,7 @@ class TraitCheck:
     ----------
     visibility : Series by trait, the most visible first
         The share of a trait's variance among the seen classes that their features predict, from 0 to 1.
+        The features of names and descriptions count towards the other two tables, but are not listed.
     suspects : DataFrame by seen class, the most suspect first
         ``agreement`` is the cosine between the class's row and the row that its samples suggest, from -1
         to 1. ``looks_like`` is the class whose row fits those samples best, and ``doubtful`` lists the
@@ -85,10 +87,11 @@ def check_traits(data: Dataset) -> TraitCheck:
     explained = 1 - ((stated - suggested) ** 2).sum() / (stated**2).sum()
     visibility = explained.fillna(0).clip(lower=0).rename("visibility").rename_axis("trait")
     weights = np.sqrt(visibility.clip(lower=LEAST_WEIGHT))
+    traits = readable_traits(data)
     return TraitCheck(
-        visibility.sort_values(ascending=False, kind="stable"),
-        _suspects(rows * weights, suggested * weights),
-        _lookalikes(rows * weights, data.unseen_classes),
+        visibility[visibility.index.isin(traits)].sort_values(ascending=False, kind="stable"),
+        _suspects(rows * weights, suggested * weights, traits),
+        _lookalikes(rows * weights, data.unseen_classes, traits),
     )
 
 
@@ -121,31 +124,32 @@ def _class_means(data: Dataset) -> np.ndarray:
     return pd.DataFrame(model.transform(data.train.X)).groupby(data.train.y).mean().to_numpy(float)
 
 
-def _suspects(rows: pd.DataFrame, suggested: pd.DataFrame) -> pd.DataFrame:
+def _suspects(rows: pd.DataFrame, suggested: pd.DataFrame, traits: pd.Index) -> pd.DataFrame:
     cosines = pd.DataFrame(
         normalize(suggested.to_numpy()) @ normalize(rows.to_numpy()).T, suggested.index, rows.index
     )
     columns = {
         "agreement": [cosines.at[name, name] for name in suggested.index],
         "looks_like": cosines.idxmax(axis=1),
-        "doubtful": [_largest(rows.loc[name] - suggested.loc[name]) for name in suggested.index],
+        "doubtful": [_largest(rows.loc[name] - suggested.loc[name], traits) for name in suggested.index],
     }
     return pd.DataFrame(columns).rename_axis("class").sort_values("agreement", kind="stable")
 
 
-def _lookalikes(rows: pd.DataFrame, unseen_classes: np.ndarray) -> pd.DataFrame:
+def _lookalikes(rows: pd.DataFrame, unseen_classes: np.ndarray, traits: pd.Index) -> pd.DataFrame:
     typical = np.sqrt(2 * rows.var().sum())  # the root-mean-square distance between two rows
     values, found = rows.to_numpy(), []
     for name in unseen_classes:
         distances = euclidean_distances(rows.loc[[name]].to_numpy(), values)[0]
         nearest = pd.Series(100 * distances / typical, rows.index).drop(name).nsmallest(NAMED)
         first, *others = nearest.index
-        parted_by = _largest(rows.loc[name] - rows.loc[first])
+        parted_by = _largest(rows.loc[name] - rows.loc[first], traits)
         found.append((first, nearest[first], parted_by, ", ".join(map(str, others))))
     table = pd.DataFrame(found, unseen_classes, ["lookalike", "distance", "parted_by", "others"])
     return table.rename_axis("class").sort_values("distance", kind="stable")
 
 
-def _largest(differences: pd.Series) -> str:
-    """Name the traits with the largest differences."""
+def _largest(differences: pd.Series, traits: pd.Index) -> str:
+    """Name those of the traits that have the largest differences."""
+    differences = differences.loc[traits]
     return ", ".join(map(str, differences[differences != 0].abs().nlargest(NAMED).index))

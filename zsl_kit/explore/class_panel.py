@@ -43,15 +43,15 @@ class ClassExplorer(Explorer):
         self.chosen = name = self._list_classes()
         rows = self._predictions.rows(hidden)
         rows = rows[rows["class"] == name]
-        shares = 100 * rows.groupby("predicted").size() / len(rows)
-        rivals = shares.drop(name, errors="ignore").sort_values(ascending=False, kind="stable").index.tolist()
+        shares = self._predictions.destinations(name, hidden)
+        rivals = shares.index.drop(name, errors="ignore").tolist()
         if name not in self.table.index and name in self._data.unseen_classes:
             if self._likely_rivals is None:
                 self._likely_rivals = likely_rivals(self._model, self._data)
             rivals = self._likely_rivals.loc[name].tolist()
         self.rival = self._picked[name] if self._picked.get(name) in rivals else next(iter(rivals), None)
         self.traits = self._portraits.parting_traits(name, name if self.rival is None else self.rival, hidden)
-        self.charts[0].show(destinations(shares, name, self.rival, self._data.seen_classes))
+        self.charts[0].show(destinations(shares, self.rival))
         self.charts[1].show(trait_leanings(self.traits, self.rival))
         for chart, wanted in zip(self.charts, (len(shares), len(self.traits)), strict=True):
             chart.layout.display = None if wanted else "none"
@@ -86,6 +86,8 @@ class ClassExplorer(Explorer):
                 f"It loses {facts.to_seen:.0f}% to seen classes and {facts.to_unseen:.0f}% to {unseen}; the largest "
                 f"share, {facts.to_rival:.0f}%, goes to {facts.rival}. Its median rank is {facts['rank']:g}."
             )
+        if self._estimated:
+            sentences.append("Each fold hides the samples of some classes, so that they play unseen ones.")
         if np.isfinite(typical):
             sentences.append(
                 f"Its domain shift, the gap between its prototype and its samples' mean, is {shifts[name]:.2f} "

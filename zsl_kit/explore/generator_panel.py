@@ -10,7 +10,7 @@ from zsl_kit.data import Dataset
 from zsl_kit.explore import markup
 from zsl_kit.explore.panel import Explorer, Message, control
 from zsl_kit.inspection.imagination import Imagination
-from zsl_kit.inspection.reading import has_traits
+from zsl_kit.inspection.reading import readable_traits
 from zsl_kit.plots.classes import class_counts
 
 
@@ -26,7 +26,8 @@ class GeneratorExplorer(Explorer):
         self.first = control(w.Dropdown, "Class", 290, options=options)
         self.second = control(w.Dropdown, "Blend with", 310, options=options, index=1)
         self.blend = control(w.IntSlider, "Blend, %", 310)
-        columns = [(str(name), i) for i, name in enumerate(model.attributes_.columns)]
+        traits = readable_traits(data)
+        columns = [(str(name), i) for i, name in enumerate(model.attributes_.columns) if name in traits]
         self.attribute = control(w.Dropdown, "Edit", 290, options=columns)
         self.value = control(w.IntSlider, "Value, % of its range", 340)
         self.reset = control(w.Button, "Undo edits", 110)
@@ -35,8 +36,7 @@ class GeneratorExplorer(Explorer):
         self.value.observe(self._edit, "value")
         self.reset.on_click(self._guarded(self._undo))
         self._chart(click=self._clicked)
-        self._editable = has_traits(data)
-        editing = [self.attribute, self.value, self.reset] if self._editable else []
+        editing = [self.attribute, self.value, self.reset] if columns else []
         self._assemble(
             "What does the model imagine for these attributes?",
             [self.first, self.second, self.blend, *editing],
@@ -46,17 +46,13 @@ class GeneratorExplorer(Explorer):
         self.attributes = self.view.row(
             self.first.value, self.second.value, self.blend.value / 100, self.edits
         )
-        column = self.attribute.value
-        value, (low, high) = self.attributes.iloc[column], self.view.limits(column)
-        self._set(self.value, value=round(100 * (value - low) / (high - low)))
         rows, counts = self.view.nearest_real(self.attributes)
         caption = f"of the {len(rows)} nearest real samples (click to blend with a class)"
         self.charts[0].show(class_counts(counts, caption, lit=self.first.value))
         pictures = [markup.picture(image, name, 76) for name, image in self.view.pictures(self.attributes)]
         edited = ", ".join(f"{self.attributes.index[i]} = {each:.3g}" for i, each in self.edits.items())
         notes = [
-            f"{self.attribute.label} is {value:.3g}, in a range from {low:.3g} to {high:.3g}."
-            * self._editable,
+            self._show_value() if self.attribute.options else "",
             f"Edited: {edited}." if edited else "",
             self.view.sampling,
         ]
@@ -64,6 +60,13 @@ class GeneratorExplorer(Explorer):
         self.detail.value = markup.page(
             markup.note("Nearest real samples"), markup.gallery(self.view.samples, rows[:12])
         )
+
+    def _show_value(self) -> str:
+        """Point the slider at the chosen attribute's value, and return a sentence that gives it."""
+        column = self.attribute.value
+        value, (low, high) = self.attributes.iloc[column], self.view.limits(column)
+        self._set(self.value, value=round(100 * (value - low) / (high - low)))
+        return f"{self.attribute.label} is {value:.3g}, in a range from {low:.3g} to {high:.3g}."
 
     def _find(self, change: Any) -> None:
         if found := self.found:

@@ -11,7 +11,7 @@ from PIL import Image
 
 from zsl_kit.data import Split
 
-THUMBNAIL, GALLERY, LISTED = 52, 20, 6
+THUMBNAIL, GALLERY, LISTED = 60, 20, 6
 FAINT = "color:var(--jp-ui-font-color2,#777)"
 
 
@@ -88,12 +88,12 @@ def picture(image: Image.Image | None, caption: object = "", size: int = THUMBNA
     small, file = image.convert("RGB"), io.BytesIO()
     small.thumbnail((2 * size, 2 * size))
     small.save(file, "JPEG", quality=88)
-    cut = f"width:{size}px;overflow:hidden;text-overflow:ellipsis;white-space:nowrap"
     return (
-        f'<span title="{html.escape(str(caption))}" style="display:inline-block;margin:0 5px 3px 0;vertical-align:top">'
+        f'<span style="display:inline-block;margin:0 5px 3px 0;vertical-align:top">'
         f'<img src="data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}" alt="" style="display:block;'
         f'margin:0;width:{size}px;height:{size}px;object-fit:cover;border:1px solid #8884;border-radius:3px">'
-        f'<span style="display:block;{cut};font-size:11px;text-align:center">{_text(caption)}</span></span>'
+        f'<span style="display:block;width:{size}px;font-size:10px;line-height:1.2;text-align:center">'
+        f"{_text(caption)}</span></span>"
     )
 
 

@@ -10,7 +10,7 @@ from zsl_kit.analysis.projections import project
 from zsl_kit.data import Dataset
 from zsl_kit.data.checks import positions
 from zsl_kit.data.dataset import as_picture
-from zsl_kit.inspection.reading import attribute_reader, has_traits, read
+from zsl_kit.inspection.reading import attribute_reader, read, readable_traits
 from zsl_kit.inspection.sampling import MAX_POINTS, comparable, nearest, samples_to_show
 
 GENERATED = 600
@@ -26,6 +26,7 @@ class Atlas:
 
     def __init__(self, model: Any, data: Dataset, max_points: int = MAX_POINTS) -> None:
         self.model, self._data = model, data
+        self._traits = model.attributes_.columns.intersection(readable_traits(data), sort=False)
         self.samples, self.sampling = samples_to_show(data, max_points)
         self.probabilities = model.predict_proba(self.samples.X)
         self.calibrated = model.temperature_ != 1
@@ -47,7 +48,7 @@ class Atlas:
 
     def spaces(self) -> list[str]:
         """Return the names that :meth:`vectors` takes."""
-        return ["latent", "input", "attribute"] if has_traits(self._data) else ["latent", "input"]
+        return ["latent", "input", "attribute"] if len(self._traits) else ["latent", "input"]
 
     def has_map(self, space: str, projection: str) -> bool:
         """Say whether :meth:`map` has this one ready."""
@@ -92,9 +93,7 @@ class Atlas:
     def colourings(self) -> list[str]:
         """Return the names that :meth:`colours` takes."""
         own = ["uncertainty"] if hasattr(self.model, "uncertainty") else []
-        attributes = [
-            f"attribute: {name}" for name in self.model.attributes_.columns if has_traits(self._data)
-        ]
+        attributes = [f"attribute: {name}" for name in self._traits]
         return ["seen or unseen", "class", "right or wrong", *own, *attributes]
 
     def colours(self, name: str) -> pd.Series | None:
@@ -144,4 +143,5 @@ class Atlas:
 
     def _attribute(self) -> list[np.ndarray]:
         points = self.vectors("latent")[: -len(self.model.classes_)]
-        return [read(attribute_reader(self.model, self._data), points), self.model.attributes_.to_numpy()]
+        table = self.model.attributes_[self._traits]
+        return [read(attribute_reader(self.model, self._data, table), points), table.to_numpy()]

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.linear_model import Ridge
 
 from zsl_kit.data import Dataset
@@ -13,12 +14,15 @@ SAMPLES = 1500
 RIDGE = 0.3  # in units of the points' mean variance
 
 
-def has_traits(data: Dataset) -> bool:
-    """Say whether the attributes are traits that a person can read, and not the features of the class names."""
-    return data.text_features is None or not data.attributes.columns.equals(data.text_features.columns)
+def readable_traits(data: Dataset) -> pd.Index:
+    """Return the attributes that mean something to a person: all but the features of names and descriptions."""
+    columns = data.attributes.columns
+    texts = [each["column"] for each in data.origin.get("traits", ()) if each["kind"] == "description"]
+    encoded = columns.astype(str).str.replace(r" \d+$", "", regex=True).isin(texts)
+    return columns[~encoded & ~columns.isin(getattr(data.text_features, "columns", ()))]
 
 
-def attribute_reader(model: Any, data: Dataset) -> Ridge:
+def attribute_reader(model: Any, data: Dataset, attributes: pd.DataFrame) -> Ridge:
     """Return a regression from the model's space to attributes, fitted on training samples: a linear probe.
 
     It takes points as :func:`comparable` gives them. It uses no probability, so it does not depend on how
@@ -26,7 +30,7 @@ def attribute_reader(model: Any, data: Dataset) -> Ridge:
     """
     train = data.train.take(within_classes(data.train.y, SAMPLES))
     points = comparable(model, model.transform(train.X))
-    targets = model.attributes_.to_numpy(np.float32)[positions(train.y, model.classes_, data.name)]
+    targets = attributes.to_numpy(np.float32)[positions(train.y, attributes.index, data.name)]
     return Ridge(RIDGE * len(points) * (points.var(0).mean() or 1)).fit(points, targets)
 
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -11,6 +10,7 @@ from zsl_kit.plots.theme import (
     ACCENT,
     GREY,
     INK,
+    PALETTE,
     RIGHT,
     SEEN,
     UNSEEN,
@@ -21,6 +21,7 @@ from zsl_kit.plots.theme import (
 )
 
 BARS = 8
+KINDS = {"right": RIGHT, "seen rival": SEEN, "hidden rival": PALETTE[7], "unseen rival": UNSEEN}
 
 
 def class_counts(counts: pd.Series, caption: str, lit: Any = None) -> go.Figure:
@@ -38,42 +39,33 @@ def class_counts(counts: pd.Series, caption: str, lit: Any = None) -> go.Figure:
     return figure([bars], 280, yaxis=axis, xaxis={"title": {"text": caption}}, margin={"t": 25})
 
 
-def destinations(shares: pd.Series, name: Any, rival: Any, seen_classes: np.ndarray) -> go.Figure:
-    """Draw the percentage of a class's samples that goes to itself and to its main rivals, one of them outlined."""
-    if not len(shares):
-        return figure()
-    rivals = shares.drop(name, errors="ignore").sort_values(ascending=False, kind="stable")
-    top = shares.reindex([name, *rivals.index[: BARS - 1]], fill_value=0)
-    kinds = np.where(
-        top.index == name, "right", np.where(top.index.isin(seen_classes), "seen rival", "unseen rival")
-    )
+def destinations(shares: pd.DataFrame, rival: Any) -> go.Figure:
+    """Draw the percentage of a class's samples that goes to each of the first rows, with ``rival`` in bold."""
+    top = shares.iloc[:BARS]
     bars = [
         go.Bar(
-            x=top[rows].tolist(),
-            y=np.flatnonzero(rows).tolist(),
+            x=top[kind].tolist(),
+            y=list(range(len(top))),
             name=kind,
-            width=0.75,
             orientation="h",
-            marker={
-                "color": colour,
-                "line": {"color": INK, "width": (3 * (top.index[rows] == rival)).tolist()},
-            },
-            customdata=top.index[rows].tolist(),
-            hovertext=texts(top.index[rows]),
+            marker={"color": colour, "line": {"width": 0}},
+            customdata=top.index.tolist(),
+            hovertext=texts(top.index),
             hovertemplate="%{hovertext}: %{x:.0f}%<extra></extra>",
         )
-        for kind, colour in (("right", RIGHT), ("seen rival", SEEN), ("unseen rival", UNSEEN))
-        if (rows := kinds == kind).any()
+        for kind, colour in KINDS.items()
+        if kind in top
     ]
+    ticks = [f"<b>{short(name)}</b> " if name == rival else f"{short(name)} " for name in top.index]
     return figure(
         bars,
-        100 + 22 * len(top),
-        barmode="overlay",
+        120 + 22 * len(top),
+        barmode="stack",
         showlegend=True,
-        legend=ABOVE,
-        xaxis={"title": {"text": "% of its samples (click a rival)"}, "rangemode": "tozero"},
-        yaxis=named_rows(top.index) | {"showgrid": False},
-        margin={"t": 30},
+        legend=ABOVE | {"traceorder": "normal"},
+        xaxis={"title": {"text": "% of its samples (click a rival)"}},
+        yaxis=named_rows(top.index) | {"ticktext": ticks, "showgrid": False},
+        margin={"t": 50},
     )
 
 

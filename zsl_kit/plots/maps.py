@@ -59,12 +59,13 @@ def colour_axis(values: pd.Series | None) -> dict[str, Any]:
     return {"colorscale": steps, "showscale": len(names) == n, "colorbar": bar, **limits}
 
 
-def shift_lines(points: pd.DataFrame, xy: np.ndarray) -> np.ndarray:
-    """Return segments, parted by NaN, from each unseen prototype to the mean of its class's real points."""
+def shift_path(points: pd.DataFrame, xy: np.ndarray, lit: np.ndarray | None = None) -> str:
+    """Return an SVG path with a line from each unseen prototype, if lit, to the mean of its real points."""
     table = pd.DataFrame(xy, points["class"].to_numpy())
     means = table[(points.role == "real").to_numpy()].groupby(level=0).mean()
-    starts = table[((points.role == "prototype") & ~points.seen).to_numpy()]
-    return np.stack([starts, means.reindex(starts.index), starts * np.nan], 1).reshape(-1, 2)
+    starts = table[((points.role == "prototype") & ~points.seen).to_numpy() & (True if lit is None else lit)]
+    segments = pd.concat([starts, means], axis=1).dropna().to_numpy()
+    return "".join("M{:.6g},{:.6g}L{:.6g},{:.6g}".format(*segment) for segment in segments)
 
 
 def latent_map(
@@ -107,17 +108,25 @@ def latent_map(
         # plotly's own legend draws a trace of many colours in black, which a dark page hides.
         plain = {"color": GREY if colours["coloraxis"] else colours["color"], "opacity": 1}
         legend.append(go.Scatter(x=[None], y=[None], marker=marker | plain, visible=len(rows) > 0, **shared))
-    dimmed = np.zeros(len(points), bool) if lit is None else ~lit & (points.role == "prototype").to_numpy()
-    x, y = shift_lines(points, np.where(dimmed[:, None], np.nan, xy)).T
-    style = {"mode": "lines", "line": {"color": INK, "width": 1.5}, "hoverinfo": "skip"}
-    any_line = bool(np.isfinite(x[1::3]).any())  # data with no labelled unseen samples has none
-    traces += [*legend, go.Scatter(x=x, y=y, name="domain shift", showlegend=any_line, **style)]
+    # The lines are a shape, which lies above the points and spares the browser the slow start of WebGL's lines.
+    path, shift = shift_path(points, xy, lit), {"legendgroup": "shift", "line": {"color": INK, "width": 1.5}}
+    shapes = [{"type": "path", "path": path, **shift}] if path else []
+    traces += [
+        *legend,
+        go.Scatter(x=[None], y=[None], name="domain shift", mode="lines", visible=bool(path), **shift),
+    ]
     if ringed is not None:
         x, y = xy[ringed].T
         ring = {"symbol": "circle-open", "size": 22, "color": WRONG, "line": {"width": 3}}
-        traces.append(go.Scatter(x=x, y=y, mode="markers", marker=ring, hoverinfo="skip", showlegend=False))
+        traces.append(go.Scattergl(x=x, y=y, mode="markers", marker=ring, hoverinfo="skip", showlegend=False))
     axes = {"xaxis": FRAME, "yaxis": FRAME, "coloraxis": colour_axis(colour)}
-    return figure(traces, 500, legend={"tracegroupgap": 0, "traceorder": "normal"}, **axes)
+    return figure(
+        traces,
+        500,
+        shapes=shapes,
+        legend={"tracegroupgap": 0, "traceorder": "normal"},
+        **axes,
+    )
 
 
 def pictures(rows: dict[str, np.ndarray], labels: Any) -> go.Figure:
