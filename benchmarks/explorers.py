@@ -1,13 +1,19 @@
 """Time each explorer in a real JupyterLab, from the call or the touch of a control to the redrawn page.
 
+Beside each wall-clock time stand the CPU times of the kernel and of the page's script, which other work on the
+machine changes less. The rest is waiting, and drawing: in software, where there is no graphics card.
+
 python -m benchmarks.explorers path/to/CUB2010
 python -m benchmarks.explorers hangul --samples 100000
 """
 
 import argparse
-import statistics
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from scripts.lab_driver import Lab, chromium, jupyter_lab
 
@@ -19,12 +25,9 @@ model = wrapper.inductive_
 if repeats := {samples} // len(data.test):
     parts = [part.take(np.tile(np.arange(len(part)), repeats + 1)) for part in (data.test_seen, data.test_unseen)]
     data = dataclasses.replace(data, test_seen=parts[0], test_unseen=parts[1])
-
-def kernel_seconds(control, value):
-    start = time.perf_counter()
-    control.value = value
-    return time.perf_counter() - start
 """
+PAINTED = "requestAnimationFrame(() => setTimeout(() => window.drawn = true))"
+LINE = "{:30} {:.2f} s (CPU: kernel {:.2f}, page {:.2f})"
 # Each call, with some of its controls and the values that they are given in turn, as code.
 CLASSES = ["e.classes[1]", "e.classes[2]", "e.classes[3]"]
 EXPLORERS = {
@@ -38,18 +41,36 @@ EXPLORERS = {
     },
     "generator(model, data)": {"blend": ["25", "50", "100"], "find": CLASSES},
     "pseudo_labels(wrapper, data)": {"r": ["2", "3", "4"], "find": CLASSES},
-    "latent(wrapper, data)": {"space": ["'attribute'", "'input'", "'latent'"]},
+    "latent(wrapper, data)": {"space": ["'attribute'", "'input'"]},
 }
 
 
-def answer(lab: Lab, control: str, value: str) -> tuple[float, float]:
-    """Return the seconds in the kernel, and those until the chart has been drawn again."""
-    lab.settle()
-    painted = "requestAnimationFrame(() => setTimeout(() => window.drawn = performance.now()))"
-    lab.chart(f"{{ window.drawn = null; chart.once('plotly_afterplot', () => {painted}) }}")
-    start = lab.page.evaluate("performance.now()")
-    kernel = lab.ask(f"kernel_seconds(e.{control}, {value})")
-    return kernel, (lab.page.wait_for_function("window.drawn").json_value() - start) / 1000
+def timed(lab: Lab, action: Callable[[], None]) -> np.ndarray:
+    """Return an action's seconds on the clock, of the kernel's CPU, and of the page's."""
+    devtools = lab.page.context.new_cdp_session(lab.page)
+    kernel = lab.ask("time.process_time()")
+    devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+    start = time.perf_counter()
+    action()
+    lab.page.wait_for_function("window.drawn", polling=10)
+    clock = time.perf_counter() - start
+    page = {each["name"]: each["value"] for each in devtools.send("Performance.getMetrics")["metrics"]}
+    devtools.detach()
+    return np.array([clock, lab.ask("time.process_time()") - kernel, page["TaskDuration"]])
+
+
+def open_explorer(lab: Lab, call: str) -> None:
+    lab.run(f"e = zk.explore.{call}; e")
+    lab.wait_for_chart("!chart.ariaBusy")
+    lab.page.evaluate(f"window.drawn = false; {PAINTED}")
+
+
+def move_control(lab: Lab, control: str, value: str) -> None:
+    lab.page.evaluate(
+        f"""window.drawn = false;
+        document.querySelector('.jp-OutputArea .js-plotly-plot').once('plotly_afterplot', () => {PAINTED}); 0"""
+    )
+    lab.ask(f"setattr(e.{control}, 'value', {value})")
 
 
 def main() -> None:
@@ -62,16 +83,11 @@ def main() -> None:
         lab.run(SETUP.format(dataset=dataset, samples=options.samples), charts=0)
         for call, controls in EXPLORERS.items():
             lab.run("", charts=0)
-            start = time.perf_counter()
-            lab.run(f"t = time.perf_counter(); e = zk.explore.{call}; t = time.perf_counter() - t; e")
-            lab.settle()
-            print(
-                f"{call:30} opens in {time.perf_counter() - start:.2f} s ({lab.ask('t'):.2f} in the kernel)"
-            )
+            print(LINE.format(call, *timed(lab, partial(open_explorer, lab, call))))
             for control, values in controls.items():
-                times = [answer(lab, control, value) for value in values]
-                kernel, page = map(statistics.median, zip(*times, strict=True))
-                print(f"{control:>29}  answers in {page:.2f} s ({kernel:.2f} in the kernel)")
+                lab.settle()
+                times = [timed(lab, partial(move_control, lab, control, value)) for value in values]
+                print(LINE.format(f"    {control}", *np.median(times, axis=0)))
 
 
 if __name__ == "__main__":

@@ -73,4 +73,5 @@ function render({ model, el }) {
   };
 }
 
-export default { render };
+// The script can travel while the kernel is still working out the first figure.
+export default { initialize: ({ model }) => void plotly(model), render };
