@@ -19,6 +19,7 @@ ridges = [zk.fit_on(model, data) for model in (zk.RidgeToAttributes(), zk.RidgeT
 
 def shoot(lab: Lab, name: str) -> None:
     lab.page.mouse.move(0, 0)
+    lab.page.wait_for_timeout(1500)  # for the kernel's answer to the last click
     lab.settle()
     output = lab.output.locator(".jp-OutputArea-output").last
     picture = Image.open(io.BytesIO(output.screenshot(style=".hoverlayer, .modebar { display: none }")))
@@ -27,6 +28,8 @@ def shoot(lab: Lab, name: str) -> None:
 
 def explorers(lab: Lab) -> None:
     lab.page.set_viewport_size({"width": 1366, "height": 1200})
+    lab.run("zk.explore.classes(ibvae, data)", charts=2)
+    shoot(lab, "classes")
     lab.run("zk.explore.latent(ibvae, data)")
     lab.click_point(1, 40)
     shoot(lab, "latent")
@@ -40,8 +43,8 @@ def explorers(lab: Lab) -> None:
     shoot(lab, "calibration")
     lab.run("zk.explore.generator(ibvae, data)")
     shoot(lab, "generator")
-    lab.run("zk.explore.pseudo_labels(trained, data)")
-    lab.click_point(2, 0)
+    lab.run("zk.explore.pseudo_labels(trained, data)", charts=3)
+    lab.click_point(3, 0)
     shoot(lab, "pseudo_labels")
     lab.run("with zk.explore.live_loss():\n    zk.fit_on(zk.CVAE(calibrate=False, verbose=False), data)")
     shoot(lab, "live_loss")

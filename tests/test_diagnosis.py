@@ -10,6 +10,7 @@ from conftest import make_toy
 from sklearn.linear_model import Ridge
 
 import zsl_kit as zk
+from benchmarks.diagnosis import swapped_rows_found
 from zsl_kit.diagnosis import Predictions, check_traits, confusions, likely_rivals, traits
 from zsl_kit.evaluation import held_out_trials
 
@@ -123,8 +124,4 @@ def test_tables_that_cannot_be_checked_are_refused(toy):
 
 @pytest.mark.full
 def test_swapped_rows_of_cub2010_are_found(real_data):
-    data, rng, found = zk.load_dataset(real_data / "CUB2010"), np.random.default_rng(1), []
-    for _ in range(20):
-        pair = rng.choice(data.seen_classes, 2, replace=False)
-        found += np.isin(pair, check_traits(swapped(data, *pair)).suspects.index[:5]).tolist()
-    assert np.mean(found) >= 0.7
+    assert swapped_rows_found(zk.load_dataset(real_data / "CUB2010"), 20) >= 70

@@ -36,11 +36,16 @@ class Chart(anywidget.AnyWidget):
         self.figure = figure
         if in_batch():  # nobody sees the widget, and its state would be stored in the executed notebook
             return
-        self._revision += 1
-        spec = figure.to_dict()
-        # A new selectionrevision makes plotly drop the user's outline, and light what the figure says.
-        spec["layout"] |= {"selectionrevision": self._revision, "selections": []}
-        self.spec = to_json_plotly(spec | {"config": CONFIG | {"responsive": False}})
+        spec, (buttons,) = figure.to_dict(), CONFIG["modeBarButtons"]
+        if "select" in self.handlers:
+            # A new selectionrevision makes plotly drop the user's outline, and light what the figure says.
+            self._revision += 1
+            spec["layout"] |= {"selectionrevision": self._revision, "selections": []}
+        else:
+            buttons = [button for button in buttons if button != "lasso2d"]
+        self.spec = to_json_plotly(
+            spec | {"config": CONFIG | {"responsive": False, "modeBarButtons": [buttons]}}
+        )
 
     def _received(self, _: Any, message: dict[str, Any], buffers: Any) -> None:
         if message["event"] == "script":

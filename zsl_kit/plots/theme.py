@@ -17,7 +17,7 @@ PALETTE = [SEEN, UNSEEN, "#009e73", ACCENT, "#b8a000", "#56b4e9", "#d0443c", "#7
 GROUPS = {True: ("seen", SEEN), False: ("unseen", UNSEEN)}
 NAME_LENGTH = 32
 MIME_TYPE = "application/vnd.plotly.v1+json"
-CONFIG = {
+CONFIG: dict[str, Any] = {
     "displaylogo": False,
     "responsive": True,
     "modeBarButtons": [["zoom2d", "pan2d", "lasso2d", "resetScale2d", "toImage"]],  # none that uploads
