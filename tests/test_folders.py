@@ -100,6 +100,8 @@ def test_tables_to_test_on_and_to_pool(tmp_path):
         data = load(tmp_path, [], files, backbone=None)
     assert (data.test_unseen.X.tolist(), data.test_unseen.y.tolist()) == ([[6, 5.5]], ["Least Tern"])
     assert (data.unlabeled.X.tolist(), data.unlabeled.ids.tolist()) == ([[8, 7]], ["x"])
+    with pytest.warns(UserWarning, match="test.csv is no test set"):
+        assert not len(load(tmp_path, [], {"test.csv": files["unlabeled.csv"]}, backbone=None).test)
 
 
 @pytest.mark.parametrize(

@@ -187,6 +187,7 @@ def test_twins_by_what_can_be_learnt(tmp_path):
             FEATURES,
             "'Crow', has no traits",
         ),
+        ("class,a,b\nGadwall,x,no\nIvory Gull,,x\nGeai bleu é,x,x\nCrow,,\n", FEATURES, "'Crow', has no"),
         (CLEAN, FEATURES.replace("a,b", "a,a"), "more than one column called 'a'"),
         (CLEAN.replace("Loud near", "Loud, near"), FEATURES, "Row 2 .* 7 cells"),
         (CLEAN.replace("weight", "Length"), FEATURES, "more than one column"),

@@ -35,17 +35,23 @@ class FeatureSamples:
         self.notes, self.header, self.unused = table.notes, table.header, list[Path]()
         self.origin: dict[str, Any] = {"features": columns, "feature_marks": marks}
 
-        def later(path: Path, *, labelled: bool) -> Split:
+        def later(path: Path, *, labelled: bool) -> Split | None:
             other = FeatureTable(Table(path, classes), columns, marks)
-            X, y, ids = other.read(other.named(columns), other.class_column() if labelled else None)
+            label = other.class_column() if labelled else None
+            if labelled and label is None:
+                self.notes.append(
+                    f"{path} is no test set, since it has no column called 'class'. Add one, or rename the file "
+                    "unlabeled.csv."
+                )
+                return None
+            X, y, ids = other.read(other.named(columns), label)
             require_measured(X, columns, path, choices.missing)
             self.notes += other.table.notes
             return Split(X, y, ids)
 
         self.train = Split(*samples)
-        self.test = (
-            later(layout.test.table, labelled=True) if layout.test.table else self.train.take(np.arange(0))
-        )
+        test = later(layout.test.table, labelled=True) if layout.test.table else None
+        self.test = test or self.train.take(np.arange(0))
         self.pool = later(layout.unlabeled.table, labelled=False) if layout.unlabeled.table else None
         self.train_classes, self.test_classes = (
             np.unique(part.y).tolist() for part in (self.train, self.test)

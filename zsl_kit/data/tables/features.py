@@ -36,7 +36,7 @@ class FeatureTable:
         cells = (row[i] for row in table.head for i in self.numeric[:50])
         self.mark = decimal_mark(cells, table.separator, marks)
 
-    def class_column(self) -> int:
+    def class_column(self) -> int | None:
         """Return the column that holds the trait table's classes, or else the one called "class" or the like."""
 
         def merit(i: int) -> tuple[bool, bool, int]:
@@ -46,14 +46,14 @@ class FeatureTable:
 
         best = max(self.text, key=merit, default=None)
         if best is None or not (merit(best)[1] or merit(best)[2] > len(self.table.head) / 2):
-            raise InputError(
-                f"{self.table.path} needs a column called 'class', with names from the trait table."
-            )
+            return None
         return best
 
     def training_samples(self, choices: Choices) -> tuple[Samples, list[str]]:
         """Return the labelled samples, and the names of the columns that are their features."""
         header, label, path = self.table.header, self.class_column(), self.table.path
+        if label is None:
+            raise InputError(f"{path} needs a column called 'class', with names from the trait table.")
         chosen = [i for i, name in enumerate(header) if i != label and choices.names(name)]
         columns = [i for i in chosen or self.numeric if not choices.drops(header[i])]
         X, y, ids = self.read(columns, label)

@@ -114,9 +114,10 @@ def _without_remarks(table: Table, rows: Rows, column: int) -> Rows:
         if (text := row[column] or row[0]) and sum(map(bool, row)) == 1 and key(text) not in table.classes
     }
     kept = {number: row for number, row in rows.items() if number not in remarks}
-    entries = {tidy(cell) for row in kept.values() for i, cell in enumerate(row) if cell and i != column}
-    # In a table of ticks, a class may well have none.
-    only_ticks = all(entry == "+" or YES_NO.get(entry) for entry in entries)
+    entries = {cell for row in kept.values() for i, cell in enumerate(row) if i != column and table.header[i]}
+    # Where only ticks are typed, or ticks and the odd no, a class may well have none.
+    answers = {1 if entry == "+" else YES_NO.get(tidy(entry)) for entry in entries if entry}
+    only_ticks = answers <= ({0, 1} if "" in entries else {1})
     for number, text in remarks.items():
         advice = f"row {number}, '{text}', has no traits. If it is a class, put - in one of its cells"
         if rows[number][column] and only_ticks:

@@ -15,7 +15,7 @@ from zsl_kit.errors import InputError
 
 ONE_COLUMN = "\x1f"  # a separator that no text holds
 NAME_COLUMN = re.compile(
-    r"(?i)(.*[\s_.-])?names?|(class|label|species|category|kind|type|taxon)(es|s|name|\d)?"
+    r"(?i)(.*[\s_.-])?names?|(class|label|species|category|kind|type|taxon|breed|product|item)(es|s|name|\d)?"
 )
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 MAX_BYTES = {".xlsx": 50e6}
