@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from hypothesis import settings
 
 import zsl_kit as zk
@@ -67,14 +66,6 @@ def make_toy(seed=0, classes=25, unseen=5, per_class=16, width=40, traits=6, noi
         return means[y] + noise * rng.normal(size=(len(y), width)), names[y]
 
     return zk.Dataset.from_arrays(*samples(classes - unseen), table, *samples(classes), name="toy")
-
-
-@pytest.fixture(autouse=True)
-def same_threads():
-    """UMAP's numba resets the thread count, and a fit's last digits depend on it."""
-    threads = torch.get_num_threads()
-    yield
-    torch.set_num_threads(threads)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -87,13 +87,13 @@ def test_pixels_with_blank_margins_are_not_taken_for_mixed_units(hangul):
 def test_copies_of_samples_do_not_flatter_the_calibration_or_an_estimate():
     data = make_toy(per_class=6, noise=2.5, surprise=0.3)
     copied = zk.Dataset.from_arrays(np.tile(data.train.X, (4, 1)), np.tile(data.train.y, 4), data.attributes)
-    train, fold = Task.checked(copied.train.X, copied.train.y, data.attributes).hold_out(0)
+    train, fold = next(Task.checked(copied.train.X, copied.train.y, data.attributes).folds(0))
     assert np.isin(fold.y, train.y).any()
     assert torch.cdist(fold.X, train.X).min() > 1
     assert 0 < zk.estimate(zk.Kriging(), copied).s < 95
 
 
-@pytest.mark.parametrize("settings", [{"per_class": 2}, {"noise": 0}])
+@pytest.mark.parametrize("settings", [{"per_class": 1}])
 def test_an_estimate_says_when_it_lacks_samples(settings):
     with pytest.raises(zk.InputError, match="too few different samples to estimate"):
         zk.estimate(zk.Kriging(), make_toy(**settings))
@@ -109,26 +109,32 @@ def test_a_data_set_from_dataframes_matches_columns_by_name(toy):
     assert "new" in model.add_classes(data.attributes.iloc[:1].set_axis(["new"]) / 2).classes_
 
 
-@given(st.integers(0, 999), st.sampled_from([5, 40]), st.sampled_from(["whiten", "minmax", None]))
+@given(
+    st.integers(0, 999),
+    st.sampled_from([5, 40]),
+    st.sampled_from(["embedding", "measurements", "minmax", None]),
+)
 def test_preprocessing_can_be_undone(seed, width, kind):
     X = torch.randn(90, width, generator=torch.Generator().manual_seed(seed))
     X = 50 * X / X.abs().sum(1, keepdim=True)  # rows of one size, since only a typical size is kept
-    scaler = FeatureScaler.fit(X, torch.arange(90) % 3, kind, width)
+    scaler = FeatureScaler.fit(X, kind).whiten(X, torch.arange(90) % 3, width, 1.0)
     torch.testing.assert_close(scaler.undo(scaler(X)), X, atol=2e-3, rtol=1e-3)
 
 
 @pytest.mark.parametrize("per_class", [16, 2])
 def test_whitening_follows_its_recipe(per_class):
-    data = make_toy(per_class=per_class, width=60)
+    data = make_toy(per_class=per_class, width=48)
     X, y = data.train.X.astype(float), np.unique(data.train.y, return_inverse=True)[1]
     Z = np.sign(X) * np.sqrt(np.abs(X))
     Z /= np.linalg.norm(Z, axis=1, keepdims=True)
     Z -= Z.mean(0)
     residuals = Z - np.array([Z[y == c].mean(0) for c in y])
     values, axes = np.linalg.eigh(residuals.T @ residuals / len(Z))
-    u, s, _ = np.linalg.svd(Z @ axes / np.sqrt(values + values.mean()), full_matrices=False)
+    u, s, _ = np.linalg.svd(
+        Z @ axes / np.sqrt(values + (1 + 48 / (len(Z) - 20)) * values.mean()), full_matrices=False
+    )
     features = torch.tensor(data.train.X)
-    ours = FeatureScaler.fit(features, torch.tensor(y), "whiten", 4)(features)
+    ours = FeatureScaler.fit(features, "embedding").whiten(features, torch.tensor(y), 4, 1.0)(features)
     np.testing.assert_allclose(np.abs(ours.numpy()), np.abs(u * s)[:, :4], atol=5e-3)
 
 

@@ -4,8 +4,9 @@ import torch
 from conftest import fit, make_toy
 
 import zsl_kit as zk
-from zsl_kit.core.preprocessing import class_means
-from zsl_kit.methods.generative.kriging import class_axes, ordinary_kriging
+from zsl_kit.core.regression import ordinary_kriging
+from zsl_kit.core.statistics import class_means
+from zsl_kit.methods.generative.kriging import class_axes
 
 
 def test_left_out_errors_equal_those_of_really_leaving_out():
@@ -28,24 +29,42 @@ def test_left_out_errors_equal_those_of_really_leaving_out():
 
 
 def test_scores_follow_the_formula():
-    data = make_toy(surprise=0.5)
-    model = fit(zk.Kriging(calibrate=False, error_weight=0.7, prior_samples=20, class_axes=3), data)
-    inputs = model._inputs(model.A_[model.seen_], bandwidth := model.chosen_["bandwidth"])
-    errors = ordinary_kriging(inputs, model.means_, model.ridge / bandwidth, bandwidth)[1].numpy()
-    points = model.transform(data.test.X[::20])
-    precision = np.linalg.inv(np.eye(points.shape[1]) + 0.7 * errors.T @ errors / 20)
-    train = model.transform(data.train.X).astype(float)
-    covariances = [np.cov(train[data.train.y == name].T, bias=True) for name in data.seen_classes]
-    mean_variance = np.mean([np.diag(covariance) for covariance in covariances])
-    seen = np.zeros((len(points), 20))
-    for c, centre in enumerate(model.means_.numpy() - errors / 4):
-        variances, axes = np.linalg.eigh(covariances[c])
-        own = np.eye(len(axes))
-        for v, axis in zip(variances[-3:], axes.T[-3:], strict=True):
-            own -= v / (v + 10 * mean_variance) / 2 * np.outer(axis, axis)
-        seen[:, c] = [-(x - centre) @ own @ (x - centre) / 2 for x in points]
-    unseen = [[-(x - p) @ precision @ (x - p) / 2 for p in model.prototypes()[20:]] for x in points]
-    np.testing.assert_allclose(model.raw_scores(data.test.X[::20]), np.hstack([seen, unseen]), atol=1e-3)
+    data = make_toy(surprise=0.5, noise=1.5)
+    counts = np.resize([1, 2, 5, 16], 20)
+    train = data.train.take((np.arange(16) < counts[:, None]).ravel())
+    model = zk.Kriging(error_weight=0.7, class_axes=3).fit(train.X, train.y, data.attributes)
+    groups = [model.transform(train.X[train.y == name]).astype(float) for name in data.seen_classes]
+    means = np.array([group.mean(0) for group in groups])
+    residuals = np.concatenate([group - group.mean(0) for group in groups])
+    q = [((x - g.mean(0)) ** 2).sum() * len(g) / (len(g) - 1) for g in groups if len(g) > 1 for x in g]
+    w = np.mean([each / (1 - each / len(train)) for each in q])
+
+    bandwidth = model.chosen_["bandwidth"]
+    ridges = torch.tensor(0.5 * (1 + w / counts / means.var(0, ddof=1).sum()) / bandwidth)
+    inputs = model._kernel_inputs(model.A_[:20], bandwidth)
+    errors = ordinary_kriging(inputs, torch.tensor(means), ridges, bandwidth)[1].numpy()
+    v_0 = np.average((errors**2).sum(1) - w / counts, weights=counts)
+    EE = np.eye(means.shape[1]) - np.linalg.inv(np.eye(means.shape[1]) + 0.7 * errors.T @ errors / 20)
+    usual_discount = np.mean([r @ EE @ r for r in residuals])
+    g_unseen = 2 * model.penalty_ / v_0
+
+    def score(x, c):
+        if c >= 20:
+            offset = x - model.prototypes()[c]
+            return (g_unseen * v_0 - offset @ offset + offset @ EE @ offset - usual_discount) / 2
+        n = counts[c]
+        t = n / (n + 0.75 * w / v_0)
+        offset, v = x - (means[c] - errors[c] + t * errors[c]), (1 - t) ** 2 * v_0 + t**2 * w / n
+        distance = offset @ offset - (1 - t) * (offset @ EE @ offset - usual_discount)
+        variances, axes = np.linalg.eigh(np.cov(groups[c].T, bias=True))
+        for variance, axis in list(zip(variances, axes.T, strict=True))[::-1][: max(0, min(3, n - 2))]:
+            distance -= variance / (variance + 10 * residuals.var(0).mean()) / 2 * (offset @ axis) ** 2
+        return ((1 + (g_unseen - 1) / (1 + n)) * v - distance) / 2
+
+    X = data.test.X[::40]
+    expected = np.array([[score(x, c) for c in range(25)] for x in model.transform(X)])
+    got = model.decision_function(X)
+    np.testing.assert_allclose(got - got[:, :1], expected - expected[:, :1], atol=2e-3)
 
 
 @pytest.mark.parametrize("scale", [0, 1e-4, 1, 1e4])

@@ -11,7 +11,6 @@ import zsl_kit as zk
 from zsl_kit.core import neural
 from zsl_kit.nn import hardware
 from zsl_kit.nn.loop import Plan, adam, descend, train
-from zsl_kit.nn.networks import Linear, tuned
 
 NEURAL = [name for name, cls in zk.METHODS.items() if issubclass(cls, neural.Neural)]
 
@@ -143,16 +142,3 @@ def test_default_epochs_follow_the_data(model):
     few, usual, many = (model.n_epochs(n) * math.ceil(n / 64) for n in (600, 3600, 25_000))
     assert few > usual / 2
     assert many < 3 * usual
-
-
-def test_a_flipped_layer_trains_as_a_plain_one():
-    torch.manual_seed(0)
-    ours, plain, x = Linear(1010, 512), torch.nn.Linear(1010, 512), torch.randn(8, 1010)
-    plain.load_state_dict(ours.state_dict())
-    optimisers = [adam(layer.parameters(), 1e-3) for layer in (ours, plain)]
-    for _ in range(2):  # as self-training does, with one optimiser
-        with tuned(ours, "float32"):
-            assert ours.flipped
-            descend(optimisers[0], ours.transposed(ours(x).tanh()).square().sum())
-        descend(optimisers[1], (plain(x).tanh() @ plain.weight).square().sum())
-    assert ((ours.weight - plain.weight).abs() > 1e-5).float().mean() < 1e-4

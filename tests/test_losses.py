@@ -10,8 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from torch import nn
 
 from zsl_kit.nn import losses
-from zsl_kit.nn.critic import Critic
-from zsl_kit.nn.networks import mlp, one_hot, tuned
+from zsl_kit.nn.critic import Critic, critic_loss
+from zsl_kit.nn.hardware import products_in
+from zsl_kit.nn.networks import mlp, one_hot
 from zsl_kit.nn.softmax import fit_softmax
 
 seeds = st.integers(0, 10_000)
@@ -128,7 +129,9 @@ def test_the_critics_gradients_equal_a_double_backward(seed, weight):
     (gradient,) = torch.autograd.grad(D(blend).sum(), blend, create_graph=True)
     distance, penalty = D(real).mean() - D(fake).mean(), ((gradient.norm(dim=1) - 1) ** 2).mean()
     expected = torch.autograd.grad(weight * penalty - distance, list(critic.parameters()))
-    with tuned(critic, "float32"):
+    loss = critic_loss(critic, real, fake, a, share, weight)
+    torch.testing.assert_close(loss, weight * penalty - distance)
+    with torch.no_grad():
         for _ in range(2):  # the second call must replace the gradients, not add to them
             logged = critic.set_gradients(real, fake, a, share, torch.tensor(weight))
         torch.testing.assert_close(
@@ -138,24 +141,22 @@ def test_the_critics_gradients_equal_a_double_backward(seed, weight):
         torch.testing.assert_close(critic(real, a), D(real))
 
 
-@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-5), ("bfloat16", 0.03)])
-def test_tuned_layers_give_autograds_gradients(precision, tolerance):
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-6), ("bfloat16", 0.05)])
+def test_a_textbook_gradient_penalty_works_in_every_precision(precision, tolerance):
     torch.manual_seed(0)
-    network, (x, z) = mlp(6, 9, 4, "sigmoid"), normal(0, (5, 6), (5, 4))
+    network, (x,) = mlp(6, 9, 1, "sigmoid"), normal(0, (5, 6))
 
-    def gradients():
-        network.zero_grad()
-        loss = network(x.requires_grad_()).square().sum() + network(2 * x).sum()
-        x.grad = None
-        (loss + network[2].transposed(z).square().sum()).backward()
-        return [x.grad, *(p.grad.clone() for p in network.parameters())]
+    def gradient():
+        (slope,) = torch.autograd.grad(network(x.requires_grad_()).sum(), x, create_graph=True)
+        return torch.autograd.grad((slope.norm(dim=1) - 1).square().mean(), network[0].weight)[0]
 
-    expected = gradients()
-    with tuned(network, precision):
-        gradients()
-        for got, wanted in zip(gradients(), expected, strict=True):
-            assert got.dtype == torch.float32
-            assert (got - wanted).norm() < tolerance * wanted.norm()
+    expected = gradient()
+    with products_in(precision, network):
+        got = gradient()
+        assert network(x).dtype == torch.float32
+    assert (got - expected).norm() < tolerance * expected.norm()
+    assert torch.equal(got, expected) == (precision == "float32")
+    assert torch.equal(gradient(), expected)
 
 
 @pytest.mark.parametrize("balanced", [True, False])

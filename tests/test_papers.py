@@ -20,7 +20,7 @@ def first_step(model, toy, monkeypatch, module):
     class Stop(Exception):
         pass
 
-    def batch(self, X, y, batches=1):
+    def batch(self, X, y):
         found.update(model=self, x=X[::5], y=y[::5])
         return X[::5], y[::5]
 
@@ -34,11 +34,11 @@ def first_step(model, toy, monkeypatch, module):
             found.update(terms=plan.step(), networks=plan.networks)
             raise Stop
 
-    monkeypatch.setattr(neural.Neural, "_batch", batch)
+    monkeypatch.setattr(neural.Neural, "batch", batch)
     monkeypatch.setattr(neural, "train", train)
     monkeypatch.setattr(module, "descend", lambda optimiser, loss: found.update(loss=loss))
     with pytest.raises(Stop):
-        fit(model.set_params(batch_size=64, calibrate=False), toy)
+        fit(model.set_params(batch_size=64, calibrate=False, precision="float32"), toy)
     return found
 
 

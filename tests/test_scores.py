@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 import zsl_kit as zk
-from zsl_kit.analysis.scores import at_penalty, score_matrix, trade_off
+from zsl_kit.analysis.scores import at_penalty, outcomes, score_matrix, trade_off
 from zsl_kit.core.calibration import best_penalty, best_temperature
 
 SEEN = np.array([True, False, True, False, True])
@@ -71,8 +71,8 @@ def test_calibration_recovers_a_planted_bias_and_temperature():
     rng = np.random.default_rng(0)
     logits = 2 * rng.normal(size=(4000, 5))
     y = np.array([rng.choice(5, p=p) for p in softmax(logits, axis=1)])
-    assert best_penalty(logits + 3 * SEEN, y, SEEN) == pytest.approx(3, abs=0.5)
-    assert best_temperature(7 * logits, y) == pytest.approx(7, rel=0.1)
+    assert best_penalty(outcomes(logits + 3 * SEEN, y, SEEN)) == pytest.approx(3, abs=0.5)
+    assert best_temperature([(7 * logits, y)]) == pytest.approx(7, rel=0.1)
 
 
 def test_evaluate_agrees_with_predict(toy):

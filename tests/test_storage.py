@@ -74,7 +74,8 @@ def test_a_failed_save_keeps_the_old_file(saved, toy, monkeypatch):
 
 def test_no_training_samples_are_stored(saved, toy):
     with safe_open(saved, "np") as file:
-        sizes = {size for key in file.keys() for size in file.get_tensor(key).shape}  # noqa: SIM118
+        keys = set(file.keys()) - {"tree", "model.usual_fits_"}  # the JSON, and 201 percentiles
+        sizes = {size for key in keys for size in file.get_tensor(key).shape}
     assert max(sizes) < len(toy.train) / 4
 
 

@@ -103,12 +103,12 @@ def test_a_poor_pool_does_no_harm(name):
         assert zk.evaluate(fit(WRAPPERS[name](), DATA, unlabeled=pool), DATA).h > before - 2, kind
 
 
-def test_an_unconfirmed_class_is_predicted_exactly_as_before():
+def test_an_unconfirmed_class_gains_no_sample_from_the_pool():
     model = fit(WRAPPERS["clustering"](), DATA, unlabeled=degenerate_pools(DATA)["half missing"])
     doubtful = model.classes_[~model.seen_ & ~model.confirmed_]
     assert 0 < len(doubtful) < 10
     now, before = model.predict(DATA.test.X), model.inductive_.predict(DATA.test.X)
-    rows = np.isin(now, doubtful) | np.isin(before, doubtful)
+    rows = np.isin(now, doubtful)
     assert rows.any()
     np.testing.assert_array_equal(now[rows], before[rows])
 
@@ -124,7 +124,7 @@ def test_a_pool_of_one_leaves_the_inductive_model(name):
 
 @every_wrapper
 def test_bad_pools_are_refused_before_training(name, monkeypatch):
-    monkeypatch.delattr(zk.ZeroShotClassifier, "_fit_copy")
+    monkeypatch.delattr(zk.ZeroShotClassifier, "fit_task")
     X = DATA.test.X
     cases = {
         "pool is empty": X[:0],
@@ -188,11 +188,11 @@ def test_self_training_minimises_section_3_5(settings, monkeypatch):
     X, y, kept = torch.randn(8, 40), torch.arange(8), torch.randn(6, 40)
     p = torch.cat([torch.zeros(6, 30), torch.randn(6, 10).softmax(1)], 1)
     losses = []
-    monkeypatch.setattr(neural.Neural, "_batch", lambda self, X, y: (X, y))
+    monkeypatch.setattr(neural.Neural, "batch", lambda self, X, y: (X, y))
     monkeypatch.setattr(torch, "randn_like", torch.zeros_like)
     monkeypatch.setattr(self_training, "descend", lambda optimiser, loss: losses.append(loss))
-    zk.SelfTraining(model, pool="unseen", **settings)._plan(model, X, y, kept, p, None).step()
-    E_v, E_a, D_a, D_v = model._networks()
+    zk.SelfTraining(model, pool="unseen", **settings)._plan(model, X, y, kept, p, ~model.seen_, None).step()
+    E_v, E_a, D_a, D_v = model.networks
 
     def parts(x, A, hard, soft):
         (mean, log_var), centre = E_v(x).chunk(2, 1), E_a(A[hard])

@@ -167,7 +167,9 @@ def predict(
             if out.exists() and not overwrite:
                 raise InputError(f"{out} exists. Choose another name, or add --overwrite.")
             check_free(out.parent, ())
-        fitted = zk.load_model(model / MODEL if model.is_dir() else model, method and method_class(method))
+        fitted = zk.load_model(
+            model / MODEL if model.is_dir() else model, method_class(method) if method else None
+        )
         table = zk.predict(fitted.add_classes(add) if add else fitted, paths, top=top, backbone=backbone)
         if out is None:
             typer.echo(table.to_string(index=False, float_format="{:.2f}".format))

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from zsl_kit.core.predictor import Predictor
-from zsl_kit.core.preprocessing import CHUNK
-from zsl_kit.core.storage import load_model
+from zsl_kit.core.statistics import CHUNK
 from zsl_kit.data.photos.backbones import recorded_backbone
 from zsl_kit.data.photos.extraction import extract, skipped_note
 from zsl_kit.data.photos.files import files_under
@@ -18,6 +18,7 @@ from zsl_kit.data.tables.cells import Marks
 from zsl_kit.data.tables.features import FeatureTable
 from zsl_kit.data.tables.table import SUFFIXES, Table
 from zsl_kit.errors import InputError
+from zsl_kit.methods.loading import load_model
 
 
 def predict(
@@ -45,7 +46,7 @@ def predict(
         ``probability_2`` and so on.
     """
     model = load_model(model) if isinstance(model, str | Path) else model
-    model._require_fit()
+    check_is_fitted(model)
     if not (isinstance(top, int) and top >= 1):
         raise InputError(f"top must be a whole number, 1 or more, not {top!r}.")
     given = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | Path) else paths)]
@@ -67,7 +68,7 @@ def predict(
             "for photos. Give it a CSV table of those same features."
         )
     else:
-        parts = [_from_table(path, model._feature_names(), origin.get("feature_marks")) for path in tables]
+        parts = [_from_table(path, model.feature_names, origin.get("feature_marks")) for path in tables]
         X, names = map(np.concatenate, zip(*parts, strict=True))
     ranked = pd.concat(
         [_ranked(model, X[i : i + CHUNK], top) for i in range(0, len(X), CHUNK)], ignore_index=True

@@ -2,7 +2,6 @@
 
 import html
 from dataclasses import dataclass, field
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -30,6 +29,15 @@ class Scores:
     chance: dict[str, float] = field(default_factory=dict)
     protocol: str = "inductive"
 
+    @property
+    def beats_chance(self) -> bool:
+        """Whether unseen classes are told apart better than by guessing; a lone one, told from the seen."""
+        name = "t1" if self.chance["t1"] < 100 else "h"
+        return bool(self._at_least(name) > self.chance[name])
+
+    def _at_least(self, name: str) -> float:
+        return getattr(self, name)
+
     def to_dict(self) -> dict[str, float]:
         """Return the six scores by name."""
         return {key: getattr(self, key) for key in MEANINGS}
@@ -49,25 +57,6 @@ class Scores:
     def _repr_html_(self) -> str:
         table = self.to_frame().to_html(float_format="{:.1f}".format, na_rep="-")
         return f"<p>Mean per-class accuracy in percent ({html.escape(self.protocol)})</p>{table}"
-
-
-@dataclass(frozen=True, repr=False)
-class Estimate(Scores):
-    """The mean of several folds' scores, and in ``spread`` their standard deviation."""
-
-    spread: dict[str, float] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, folds: list[Scores]) -> Self:
-        """Average the scores of folds that hold out seen classes."""
-        table = pd.DataFrame([scores.to_dict() for scores in folds])
-        protocol = f"estimated, not tested: from {len(folds)} folds that each hold out some seen classes"
-        return cls(**table.mean(), chance=folds[0].chance, protocol=protocol, spread=table.std().to_dict())
-
-    def to_frame(self) -> pd.DataFrame:
-        table = super().to_frame().rename(columns={"score": "estimate"})
-        table.insert(1, "spread", list(self.spread.values()))
-        return table
 
 
 def _class_weights(y: np.ndarray) -> np.ndarray:
@@ -101,26 +90,66 @@ def best_of(scores: np.ndarray, allowed: np.ndarray) -> tuple[np.ndarray, np.nda
     return masked.argmax(1), masked.max(1)
 
 
-def trade_off(scores: np.ndarray, y: np.ndarray, seen: np.ndarray) -> pd.DataFrame:
-    """Return U, S and H at every penalty on the seen classes that changes a prediction (Chao et al., 2016).
+def outcomes(scores: np.ndarray, y: np.ndarray, seen: np.ndarray, penalty: float = 0.0) -> pd.DataFrame:
+    """Return all that the scores need to know of each sample. Such tables can be pooled over folds.
 
-    A row holds for all penalties up to its ``until``; ``penalty`` is the middle of that range.
+    A sample is ``right`` if its class is the best of its own group, seen or ``unseen``. Its ``margin`` is the
+    best seen score less the best unseen one, so it gets an unseen name once the ``penalty`` is above that.
 
     Parameters
     ----------
     scores : array of shape (n_samples, n_classes)
         Class scores before any penalty.
     y : array of shape (n_samples,)
-        Column of each sample's class. Both seen and unseen classes must occur.
+        Column of each sample's class.
     seen : bool array of shape (n_classes,)
     """
     (as_seen, seen_score), (as_unseen, unseen_score) = best_of(scores, seen), best_of(scores, ~seen)
-    gain, loss = np.zeros((2, len(y)))
-    gain[~seen[y]], loss[seen[y]] = _class_weights(y[~seen[y]]), _class_weights(y[seen[y]])
-    # A sample goes over to its best unseen class once the penalty passes its margin.
-    margins, group = np.unique(seen_score.astype(float) - unseen_score, return_inverse=True)
-    u = np.r_[0, np.bincount(group, gain * (as_unseen == y)).cumsum()]
-    s = np.r_[np.bincount(group, loss * (as_seen == y))[::-1].cumsum()[::-1], 0]
+    return pd.DataFrame(
+        {
+            "class": y,
+            "unseen": ~seen[y],
+            "right": np.where(seen[y], as_seen, as_unseen) == y,
+            "margin": seen_score.astype(float) - unseen_score,
+            "penalty": penalty,
+        }
+    )
+
+
+def class_accuracies(table: pd.DataFrame, penalty: float | None = None) -> dict[str, pd.Series]:
+    """Return each class's T1, U and S from a table of :func:`outcomes`, at its own penalty or another."""
+    named_unseen = table.margin < (table.penalty if penalty is None else penalty)
+    hits = {
+        "t1": table.right[table.unseen],
+        "u": (table.right & named_unseen)[table.unseen],
+        "s": (table.right & ~named_unseen)[~table.unseen],
+    }
+    return {name: 100 * hit.groupby(table["class"][hit.index]).mean() for name, hit in hits.items()}
+
+
+def gains_and_losses(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Return what each sample adds to U when it gets an unseen name, and what it then takes from S."""
+    weights, unseen = np.zeros(len(table)), table.unseen.to_numpy()
+    for group in (unseen, ~unseen):
+        weights[group] = _class_weights(table["class"].to_numpy()[group])
+    weights *= table.right.to_numpy()
+    return weights * unseen, weights * ~unseen
+
+
+def trade_off(scores: np.ndarray, y: np.ndarray, seen: np.ndarray) -> pd.DataFrame:
+    """Return U, S and H at every penalty on the seen classes that changes a prediction (Chao et al., 2016).
+
+    A row holds for all penalties up to its ``until``; ``penalty`` is the middle of that range. The arguments
+    are those of :func:`outcomes`, and both seen and unseen classes must occur in ``y``.
+    """
+    return _curve(outcomes(scores, y, seen))
+
+
+def _curve(table: pd.DataFrame) -> pd.DataFrame:
+    gain, loss = gains_and_losses(table)
+    margins, group = np.unique(table.margin, return_inverse=True)
+    u = np.r_[0, np.bincount(group, gain).cumsum()]
+    s = np.r_[np.bincount(group, loss)[::-1].cumsum()[::-1], 0]
     step = max(np.ptp(margins), 1e-6) / len(margins)
     penalty = np.r_[margins[0] - step, (margins[1:] + margins[:-1]) / 2, margins[-1] + step]
     return pd.DataFrame(
@@ -128,29 +157,30 @@ def trade_off(scores: np.ndarray, y: np.ndarray, seen: np.ndarray) -> pd.DataFra
     )
 
 
+def scores_of(table: pd.DataFrame) -> dict[str, float]:
+    """Return the six scores of a table of :func:`outcomes`."""
+    t1, u, s = (float(each.mean()) for each in class_accuracies(table).values())
+    _, plain_u, plain_s = (each.mean() for each in class_accuracies(table, penalty=0).values())
+    ausuc = np.nan
+    if table.unseen.nunique() == 2:
+        curve = _curve(table.assign(margin=table.margin - table.penalty))
+        ausuc = float(np.trapezoid(curve.s, curve.u)) / 100
+    h, h_uncalibrated = float(harmonic_mean(u, s)), float(harmonic_mean(plain_u, plain_s))
+    return {"t1": t1, "u": u, "s": s, "h": h, "h_uncalibrated": h_uncalibrated, "ausuc": ausuc}
+
+
+def chance_levels(n_classes: int, n_unseen: int) -> dict[str, float]:
+    """Return what guessing scores."""
+    among_all = dict.fromkeys(("u", "s", "h", "h_uncalibrated"), 100 / n_classes)
+    return among_all | {"t1": 100 / n_unseen if n_unseen else np.nan}
+
+
 def score_matrix(
     scores: np.ndarray, y: np.ndarray, seen: np.ndarray, penalty: float = 0.0, protocol: str = "inductive"
 ) -> Scores:
-    """Return all scores of a matrix, given as to :func:`trade_off`, at this penalty on seen classes."""
-    old, new = seen[y], ~seen[y]
-
-    def u_s_h(predicted: np.ndarray) -> tuple[float, float, float]:
-        u, s = (mean_class_accuracy(y[rows], predicted[rows]) for rows in (new, old))
-        return u, s, float(harmonic_mean(u, s))
-
-    ausuc = np.nan
-    if old.any() and new.any():
-        curve = trade_off(scores, y, seen)
-        ausuc = float(np.trapezoid(curve.s, curve.u)) / 100
-    chance = dict.fromkeys(("u", "s", "h", "h_uncalibrated"), 100 / len(seen))
-    return Scores(
-        mean_class_accuracy(y[new], best_of(scores[new], ~seen)[0]),
-        *u_s_h((scores - (penalty * seen).astype(scores.dtype)).argmax(1)),
-        h_uncalibrated=u_s_h(scores.argmax(1))[2],
-        ausuc=ausuc,
-        chance={**chance, "t1": 100 / int((~seen).sum()) if new.any() else np.nan},
-        protocol=protocol,
-    )
+    """Return all scores of a matrix, given as to :func:`outcomes`, at this penalty on seen classes."""
+    chance = chance_levels(len(seen), 0 if seen[y].all() else int((~seen).sum()))
+    return Scores(**scores_of(outcomes(scores, y, seen, penalty)), chance=chance, protocol=protocol)
 
 
 def at_penalty(curve: pd.DataFrame, penalty: float) -> pd.Series:

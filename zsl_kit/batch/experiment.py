@@ -9,13 +9,14 @@ from typing import Any, Self
 
 from sklearn.base import clone
 
-from zsl_kit.analysis.scores import Estimate, Scores
+from zsl_kit.analysis.estimates import Estimate
+from zsl_kit.analysis.scores import Scores
 from zsl_kit.batch.folder import MODEL, check_free
 from zsl_kit.core.predictor import Predictor
 from zsl_kit.data import Dataset
 from zsl_kit.diagnosis.mistakes import Trial
 from zsl_kit.errors import InputError
-from zsl_kit.evaluation import evaluate, fit_on, held_out_trials
+from zsl_kit.evaluation import estimate_from, evaluate, fit_on, held_out_trials
 from zsl_kit.inspection.sampling import within_classes
 from zsl_kit.methods.transductive.base import Transductive
 
@@ -62,7 +63,7 @@ class Experiment:
 def _scores(trials: list[Trial], data: Dataset) -> Scores | None:
     if not trials:
         return None
-    return evaluate(*trials[0]) if len(data.test) else Estimate.of([evaluate(*trial) for trial in trials])
+    return evaluate(*trials[0]) if len(data.test) else estimate_from(trials, data)
 
 
 def layers_of(model: Any) -> list[Any]:

@@ -1,36 +1,55 @@
-"""Fit the penalty on seen classes, and the softmax temperature, on a validation fold."""
+"""Choose the penalty on seen classes, and the softmax temperature, on the folds of rehearsals."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import pandas as pd
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax
 
-from zsl_kit.analysis.scores import trade_off
+from zsl_kit.analysis.scores import gains_and_losses, harmonic_mean
 
-SMOOTHING = 0.03  # as a share of the fold's samples
+CANDIDATES = 200
 TEMPERATURE_SAMPLES = 2000
+SMOOTHING = 0.25
 
 
-def best_penalty(scores: np.ndarray, y: np.ndarray, seen: np.ndarray) -> float:
-    """Return the penalty at the peak of H, smoothed so that no few samples decide it."""
-    curve = trade_off(scores, y, seen)
-    if not curve.h.any():
-        return float(curve.penalty.median())
-    smooth = gaussian_filter1d(curve.h.to_numpy(), SMOOTHING * len(curve), mode="nearest")
-    return float(curve.penalty[smooth.argmax()])
+def smoothed_h(table: pd.DataFrame) -> pd.Series:
+    """Return H by penalty, for a table of ``outcomes``, with each sample's margin blurred.
+
+    Other classes would have had other margins. So the fewer classes were hidden, the more they are blurred.
+    """
+    margins = table.margin.to_numpy()
+    gain, loss = gains_and_losses(table)
+    spread = (table.margin - table.groupby("unseen").margin.transform("median")).abs().median()
+    blur = SMOOTHING * spread * (30 / table["class"][table.unseen].nunique()) ** 0.2 + 1e-3 * margins.std()
+    penalties = np.linspace(np.quantile(margins, 0.01), np.quantile(margins, 0.99), CANDIDATES)
+    named_unseen = expit((penalties[:, None] - margins) / (blur or 1.0))
+    return pd.Series(harmonic_mean(named_unseen @ gain, (1 - named_unseen) @ loss), penalties)
 
 
-def best_temperature(scores: np.ndarray, y: np.ndarray) -> float:
-    """Return the T at which softmax(scores / T) best predicts the labels, all classes counting equally."""
-    stride = 1 + len(y) // TEMPERATURE_SAMPLES
-    scores, y = scores[::stride].astype(float), y[::stride]
-    unit = scores.std(axis=1).mean() or 1.0
-    # One imagined mistake keeps the model from certainty when the fold holds no real one.
-    weights, doubt = 1 / np.bincount(y)[y], 1 / (len(y) + 1)
+def best_penalty(table: pd.DataFrame) -> float:
+    """Return the middle of the penalties at which the smoothed H is at its peak."""
+    h = smoothed_h(table)
+    return float(np.median(h.index[h >= h.max() - 0.01]))
+
+
+def best_temperature(folds: list[tuple[np.ndarray, np.ndarray]]) -> float:
+    """Return the T at which softmax(scores / T) best predicts the labels, for pairs of scores and labels.
+
+    The scores should have a spread of about 1. All classes count equally.
+    """
+    stride = 1 + sum(len(y) for _, y in folds) // TEMPERATURE_SAMPLES
+    folds = [(scores[::stride].astype(float), y[::stride]) for scores, y in folds]
+    # One imagined mistake keeps the model from certainty when the folds hold no real one.
+    doubt = 1 / (1 + sum(len(y) for _, y in folds))
 
     def surprise(log_t: float) -> float:
-        log_p = log_softmax(scores / (unit * np.exp(log_t)), axis=1)
-        return -weights @ ((1 - doubt) * log_p[np.arange(len(y)), y] + doubt * log_p.mean(1))
+        total = 0.0
+        for scores, y in folds:
+            log_p = log_softmax(scores / np.exp(log_t), axis=1)
+            of_truth = (1 - doubt) * log_p[np.arange(len(y)), y] + doubt * log_p.mean(1)
+            total -= of_truth @ (1 / np.bincount(y)[y])
+        return total
 
-    best = minimize_scalar(surprise, bounds=(-7, 5), method="bounded", options={"xatol": 0.01})
-    return float(unit * np.exp(best.x))
+    return float(
+        np.exp(minimize_scalar(surprise, bounds=(-7, 5), method="bounded", options={"xatol": 0.01}).x)
+    )

@@ -1,31 +1,27 @@
-"""The base class of every inductive method."""
+"""The base class of every inductive method, and the one fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.base import clone
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from zsl_kit.core.predictor import Predictor
-from zsl_kit.core.preprocessing import CHUNK, AttributeScaler, FeatureScaler
+from zsl_kit.core.predictor import Fit, Predictor, Rehearsal
+from zsl_kit.core.preprocessing import AttributeScaler, AttributeScaling, FeatureScaler, FeatureScaling
+from zsl_kit.core.recipes import choose_scalings
 from zsl_kit.core.settings import Auto, Count, Positive, Whole
-from zsl_kit.core.task import Task
+from zsl_kit.core.statistics import CHUNK
+from zsl_kit.core.task import FOLDS, Task
 from zsl_kit.data.checks import as_features, in_column_order, positions
-from zsl_kit.errors import DivergenceError, InputError
+from zsl_kit.errors import InputError
 from zsl_kit.nn.hardware import CPU, seeded
 from zsl_kit.nn.losses import squared_distances
-from zsl_kit.progress import progress
 
-
-def spread_out(values: Tensor, old: np.ndarray) -> Tensor:
-    """Return one row for each class, given those of the ``old`` ones. The others are zero."""
-    rows = values.new_zeros(len(old), *values.shape[1:])
-    rows[old] = values
-    return rows
+ENOUGH_HIDDEN = 30  # classes to calibrate on
 
 
 class ZeroShotClassifier(Predictor):
@@ -39,49 +35,33 @@ class ZeroShotClassifier(Predictor):
     Parameters
     ----------
     preprocess : "whiten", "minmax" or None
-        ``"whiten"``: whitened principal components, and attributes centred and scaled to one length.
+        ``"whiten"``: near copies merged, both sides scaled as below, and then whitened principal components.
         ``"minmax"``: features from 0 to 1, and attributes scaled to one length. None: both as given.
+    feature_scaling : "auto", "embedding", "measurements" or "deviations"
+        How ``"whiten"`` scales features. ``"auto"`` chooses on held-out classes; see ``chosen_``.
+    attribute_scaling : "auto", "direction", "range_direction" or "range"
+        The same for attributes.
     n_components : int or "auto"
         Components that ``"whiten"`` keeps. ``"auto"`` is 512, or fewer on narrow or small data.
     attribute_scale : float
-        The length of each row of attributes after preprocessing.
+        The length of a row of attributes after preprocessing.
     calibrate : bool
-        First fit with a fifth of the seen classes held out, to choose the penalty on seen classes and the
+        First rehearse with some seen classes held out, to choose the penalty on seen classes and the
         temperature of ``predict_proba``.
     random_state : int or None
         Seed of every random choice. None draws one, and leaves it in ``seed_``.
     """
 
     preprocess: Literal["whiten", "minmax"] | None = "whiten"
+    feature_scaling: FeatureScaling | Auto = "auto"
+    attribute_scaling: AttributeScaling | Auto = "auto"
     n_components: Count | Auto = "auto"
     attribute_scale: Positive = 1.0
     calibrate: bool = True
     random_state: Whole | None = 0
 
     similarity: ClassVar[Literal["dot", "cosine", "euclidean"]] = "dot"
-    whitening_ridge: ClassVar[float] = 1.0
-
-    def _fit(self, X: Tensor, y: Tensor, A: Tensor) -> None:
-        """Learn from samples ``X``, the attributes ``A`` of the seen classes, and each sample's row ``y``."""
-        raise NotImplementedError
-
-    def _embed(self, X: Tensor) -> Tensor:
-        return X
-
-    def _prototypes(self, A: Tensor) -> Tensor:
-        return A
-
-    def _finish(self, X: Tensor, y: Tensor) -> None:
-        """Prepare to score every class, once ``_fit`` is done."""
-        self.prototypes_ = self._prototypes(self.A_)
-
-    def _scores(self, X: Tensor) -> Tensor:
-        points = self._embed(X)
-        if self.similarity == "euclidean":
-            return -squared_distances(points, self.prototypes_) / 2
-        if self.similarity == "cosine":
-            return normalize(points) @ normalize(self.prototypes_).T
-        return points @ self.prototypes_.T
+    shrinkage: ClassVar[float] = 0.5  # of the whitening
 
     def fit(self, X: Any, y: Any, attributes: Any = None, *, origin: dict[str, Any] | None = None) -> Self:
         """Train on samples of the seen classes.
@@ -93,14 +73,87 @@ class ZeroShotClassifier(Predictor):
             Class names or whole numbers.
         attributes : DataFrame of shape (n_classes, n_attributes)
             Indexed by class. A class with a row here and no sample in ``y`` is unseen.
+        origin : dict, optional
+            A data set's ``origin``, so that the model can later read photos and tables in the same way.
         """
         self.check_settings()
-        return self._become(self._fit_copy(Task.checked(X, y, attributes, origin))[0])
+        return self._become(self.fit_task(Task.checked(X, y, attributes, origin)).model)
+
+    def fit_task(self, task: Task) -> Fit:
+        # Check.
+        self._check_size(task)
+        seed = int(
+            np.random.default_rng().integers(2**31) if self.random_state is None else self.random_state
+        )
+
+        # Preprocess: choose the recipes here. Each training fits them to its own samples.
+        chosen = {}
+        if self.preprocess == "whiten":
+            task = task.without_copies()
+            chosen = choose_scalings(task, self.feature_scaling, self.attribute_scaling)
+
+        # Rehearse, with other classes hidden each time, until enough have been.
+        rehearsals, n_hidden = list[Rehearsal](), 0
+        for training, validation in task.folds(seed) if self._max_rehearsals() else ():
+            rehearsals.append(
+                Rehearsal(self._trained(training, seed, chosen, validation), training, validation)
+            )
+            n_hidden += task.seen.sum() - training.seen.sum()
+            if n_hidden >= ENOUGH_HIDDEN or len(rehearsals) == self._max_rehearsals():
+                break
+
+        # Train on everything.
+        model = self._trained(task, seed, chosen, rehearsals=[each.model for each in rehearsals])
+
+        # Calibrate.
+        if self.calibrate:
+            model.calibrate_on(task, rehearsals)
+        return Fit(model, task, rehearsals)
+
+    def _trained(
+        self,
+        task: Task,
+        seed: int,
+        chosen: dict[str, Any],
+        validation: Task | None = None,
+        rehearsals: Sequence[Self] = (),
+    ) -> Self:
+        """Return a trained copy: a rehearsal that may choose its settings on ``validation``, or the final model."""
+        model = self.fresh()
+        model._note_task(task)
+        model.seed_, model.chosen_ = seed, dict(chosen)
+        model._fit_scalers(task)
+        model.penalty_shares_ = model._penalty_shares(task.counts)
+        with model.on_device():
+            model._choose_and_fit(*model.training_tensors(task), validation, rehearsals)
+        model._measure_scores(task)
+        return model
+
+    # A method writes some of the next four.
+
+    def _fit(self, X: Tensor, y: Tensor, A: Tensor) -> None:
+        """Learn from samples ``X``, the attributes ``A`` of the seen classes, and each sample's row ``y``."""
+        raise NotImplementedError
+
+    def _embed(self, X: Tensor) -> Tensor:
+        return X
+
+    def _prototypes(self, A: Tensor) -> Tensor:
+        return A
+
+    def _scores(self, X: Tensor) -> Tensor:
+        points = self._embed(X)
+        if self.similarity == "euclidean":
+            return -squared_distances(points, self.prototypes_) / 2
+        if self.similarity == "cosine":
+            return normalize(points) @ normalize(self.prototypes_).T
+        return points @ self.prototypes_.T
 
     def transform(self, X: Any) -> np.ndarray:
         """Return samples in the space where the model decides."""
+        features = self.checked_features(X)
         with torch.no_grad():
-            return torch.cat([self._embed(self.scaler_(x)) for x in self._features(X).split(CHUNK)]).numpy()
+            return torch.cat([self._embed(x) for x in self.preprocessed(features).split(CHUNK)]).cpu().numpy()
 
     def prototypes(self, rows: Any = None) -> np.ndarray:
         """Return where the model expects classes to lie in that space, from their attributes alone.
@@ -110,90 +163,74 @@ class ZeroShotClassifier(Predictor):
         with torch.no_grad():
             return self._prototypes(self._attribute_rows(rows)).numpy().copy()
 
-    def _fit_copy(self, task: Task) -> tuple[Self, Self | None]:
-        """Return a fitted copy, and the first rehearsal on held-out classes that calibrated it."""
-        self._check_size(task)
-        model, rehearsals = clone(self), []
-        fresh = int(np.random.default_rng().integers(2**31))
-        model.seed_ = fresh if self.random_state is None else int(self.random_state)
-        turns = range(self._n_rehearsals(len(task.y)) if self._needs_rehearsal() else 0)
-        for turn in progress(turns, "Calibrating", unit="fold", disable=len(turns) < 2):
-            rehearsals.append(clone(self))
-            rehearsals[-1].seed_ = model.seed_
-            rehearsals[-1]._train(*task.hold_out(model.seed_, turn))
-        model._train(task, rehearsals=rehearsals)
-        return model, next(iter(rehearsals), None)
+    def preprocessed(self, X: np.ndarray | Tensor) -> Tensor:
+        """Return float32 features as ``_fit`` and ``_embed`` get them, on the device that the model is on."""
+        return self.scaler_(torch.as_tensor(X)).to(self.A_.device)
+
+    def training_tensors(self, task: Task) -> tuple[Tensor, Tensor]:
+        """Return a task's samples and labels as ``_fit`` gets them."""
+        return self.preprocessed(task.X), task.labels.to(self.A_.device)
+
+    @property
+    def method(self) -> Self:
+        """The model itself. Of a wrapper, it is the method inside."""
+        return self
+
+    @contextmanager
+    def on_device(self) -> Iterator[None]:
+        """Keep the model on its training device inside the block, with random numbers drawn from its seed."""
+        with seeded(self.seed_, self._device()), torch.no_grad():
+            self._move(self._device())
+            yield
+            self._move(CPU)
+
+    def extend(self, attributes: pd.DataFrame, text_features: pd.DataFrame | None = None) -> np.ndarray:
+        old = super().extend(attributes)
+        self.A_ = self.attribute_scaler_(torch.tensor(self.attributes_.to_numpy()))
+        with seeded(self.seed_), torch.no_grad():
+            self._score_new_classes(old)
+        return old
 
     def _check_size(self, task: Task) -> None:
         """Refuse a task that is within the general limits, but too large for this method's settings."""
 
-    def _n_rehearsals(self, n_samples: int) -> int:
-        return 1
+    def _max_rehearsals(self) -> int:
+        return FOLDS if self.calibrate else 0
 
-    def _needs_rehearsal(self) -> bool:
-        return self.calibrate
-
-    def _train(
-        self,
-        task: Task,
-        fold: Task | None = None,
-        rehearsals: Sequence[Self] = (),
-        scaler: FeatureScaler | None = None,
-    ) -> None:
-        """Train in place: as a rehearsal that is judged on ``fold``, or for good, after such a one."""
-        self._note_task(task)
-        self._stage = "rehearsal" if fold else "final fit"
-        rows = torch.tensor(task.attributes.to_numpy())
-        self.attribute_scaler_ = AttributeScaler.fit(rows[task.seen], self.preprocess, self.attribute_scale)
+    def _fit_scalers(self, task: Task) -> None:
+        rows, X = torch.tensor(task.attributes.to_numpy()), task.X
+        recipe = self.chosen_.get("attribute_scaling", self.preprocess)
+        self.attribute_scaler_ = AttributeScaler.fit(rows[task.seen], recipe, self.attribute_scale)
         self.A_ = self.attribute_scaler_(rows)
-        self.scaler_ = scaler or FeatureScaler.fit(
-            task.X, self._labels(task), self.preprocess, self.n_components, self.whitening_ridge
-        )
-        device = self._device()
-        with seeded(self.seed_, device), torch.no_grad():
-            self._move(device)
-            self._learn(*self._tensors(task), fold, next(iter(rehearsals), None))
-            self._move(CPU)
-        probe = task.features[task.rows[:: 1 + len(task.rows) // 1000]]
-        if not np.isfinite(scores := self.raw_scores(probe)).all():
-            raise DivergenceError(
-                "Training diverged: the model's scores are not finite. "
-                "Lower learning_rate if there is one, or scale the features with preprocess='whiten'."
-            )
-        if fold and self.calibrate:
-            self._calibrate(fold)
-        if rehearsals and self.calibrate:  # more classes can change the size of a method's scores
-            now, carried = scores.std(axis=1).mean(), []
-            for rehearsal in rehearsals:
-                then = rehearsal.raw_scores(probe).std(axis=1).mean()
-                ratio = float(now / then) if now and then else 1.0
-                carried.append((ratio * rehearsal.penalty_, ratio * rehearsal.temperature_))
-            self.penalty_, self.temperature_ = np.mean(carried, axis=0).tolist()
-            self.validation_ = rehearsals[0].validation_
+        self.scaler_ = FeatureScaler.fit(X, self.chosen_.get("feature_scaling", self.preprocess))
+        if self.preprocess == "whiten":
+            self.scaler_.whiten(X, task.labels, self.n_components, self.shrinkage)
 
-    def _learn(self, X: Tensor, y: Tensor, fold: Task | None, rehearsal: Self | None) -> None:
+    def _penalty_shares(self, counts: np.ndarray) -> np.ndarray:
+        """A method favours a seen class as far as its samples have a say in the training, beside the others'."""
+        shares = counts / (counts + counts.sum() / np.count_nonzero(counts) / 2)
+        return shares / shares.max()
+
+    def _choose_and_fit(
+        self, X: Tensor, y: Tensor, validation: Task | None, rehearsals: Sequence[Self]
+    ) -> None:
+        """Most methods have no setting to choose on held-out classes. :class:`Tuned` ones do."""
         with torch.enable_grad():
             self._fit(X, y, self.A_[self.seen_])
-        self._finish(X, y)
+        self._score_all_classes(X, y)
 
-    def _extend(self, new: pd.DataFrame, learn: bool = True) -> np.ndarray:
-        old = super()._extend(new)
-        self.A_ = self.attribute_scaler_(torch.tensor(self.attributes_.to_numpy()))
-        with seeded(self.seed_):
-            self._score_new_classes(old, learn)
-        return old
-
-    def _score_new_classes(self, old: np.ndarray, learn: bool) -> None:
-        """Do again what ``_finish`` did, with no samples. ``A_`` has rows for the new classes already."""
+    def _score_all_classes(self, X: Tensor, y: Tensor) -> None:
+        """Prepare to score the unseen classes too, once ``_fit`` is done."""
+        self._move(X.device)
         self.prototypes_ = self._prototypes(self.A_)
 
-    def _labels(self, task: Task) -> Tensor:
-        """Return each sample's position among the seen classes."""
-        return torch.from_numpy((task.seen.cumsum() - 1)[task.y])
+    def _score_new_classes(self, old: np.ndarray) -> None:
+        """Do the same for added classes, with no samples. ``A_`` has their rows already."""
+        self.prototypes_ = self._prototypes(self.A_)
 
-    def _tensors(self, task: Task) -> tuple[Tensor, Tensor]:
-        """Return the preprocessed samples and their labels, on the device that the model is on."""
-        return self.scaler_(task.X).to(self.A_.device), self._labels(task).to(self.A_.device)
+    def _class_scores(self, X: np.ndarray) -> np.ndarray:
+        with torch.no_grad():
+            return self._scores(self.preprocessed(X)).cpu().numpy()
 
     def _device(self) -> torch.device:
         return CPU
@@ -204,9 +241,6 @@ class ZeroShotClassifier(Predictor):
                 value.to(device).eval()
             elif isinstance(value, Tensor):  # packed as a loaded model has it, so that both round alike
                 setattr(self, name, value.detach().to(device).contiguous())
-
-    def _class_scores(self, X: Tensor) -> Tensor:
-        return self._scores(self.scaler_(X))
 
     def _attribute_rows(self, rows: Any) -> Tensor:
         """Return preprocessed attributes for class names, or for rows such as those given to ``fit``."""

@@ -1,22 +1,23 @@
 """Methods that imagine samples of the unseen classes, and train a softmax on real and imagined ones."""
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from zsl_kit.core.estimator import ZeroShotClassifier, spread_out
-from zsl_kit.core.preprocessing import CHUNK, MAX_COMPONENTS, class_means, within_covariance
-from zsl_kit.core.settings import Count, Positive
+from zsl_kit.core.estimator import ZeroShotClassifier
+from zsl_kit.core.preprocessing import MAX_COMPONENTS
+from zsl_kit.core.settings import Count, Positive, Weight
+from zsl_kit.core.statistics import CHUNK, class_means, within_covariance
 from zsl_kit.core.task import Task
 from zsl_kit.data.limits import check_array, check_square
 from zsl_kit.errors import InputError
 from zsl_kit.nn.hardware import seeded
-from zsl_kit.nn.networks import Linear
 from zsl_kit.nn.softmax import fit_softmax
 
 STAND_INS = 100  # points drawn for each seen class, once its samples are gone
+PROTOTYPE_DRAWS = 64
 
 
 class Sampler(ZeroShotClassifier):
@@ -30,6 +31,14 @@ class Sampler(ZeroShotClassifier):
     def _generate(self, A: Tensor) -> Tensor:
         """Return one random point, in the space of ``_embed``, for each row of attributes."""
         raise NotImplementedError
+
+    def _prototypes(self, A: Tensor) -> Tensor:
+        """Return the mean of many generated points, with the same random numbers for every class."""
+        means = []
+        for a in A:
+            with seeded(0, A.device):
+                means.append(self._generate(a.repeat(PROTOTYPE_DRAWS, 1)).mean(0))
+        return torch.stack(means)
 
     def _decode(self, points: Tensor) -> Tensor:
         """Map points of that space to preprocessed features."""
@@ -49,7 +58,7 @@ class Sampler(ZeroShotClassifier):
         A = self._attribute_rows(rows)
         check_array(len(A) * n, self.n_features_in_, "the samples to draw", "Draw fewer at a time.")
         with seeded(self.seed_ if random_state is None else random_state), torch.no_grad():
-            points = self._imagine(A, n)
+            points = self._imagine(A.repeat_interleave(int(n), 0))
             return (points if transformed else self.scaler_.undo(self._decode(points))).numpy()
 
     def _width(self, task: Task) -> int:
@@ -63,13 +72,12 @@ class Sampler(ZeroShotClassifier):
             self._width(task), "features to generate", "Use preprocess='whiten', which reduces them."
         )
 
-    def _imagine(self, A: Tensor, n: int) -> Tensor:
-        return torch.cat([self._generate(a.repeat_interleave(n, 0)) for a in A.split(max(1, CHUNK // n))])
+    def _imagine(self, A: Tensor) -> Tensor:
+        return torch.cat([self._generate(rows) for rows in A.split(CHUNK)])
 
-    def _around(self, centres: Tensor, n: int) -> Tensor:
-        """Return ``n`` points around each centre, spread as the seen classes are around theirs."""
-        noise = torch.randn(len(centres), n, centres.shape[1], device=centres.device) @ self.spread_
-        return noise.add_(centres[:, None]).flatten(0, 1)
+    def _around(self, centres: Tensor) -> Tensor:
+        """Return a point near each centre, spread as the seen classes are around theirs."""
+        return torch.addmm(centres, torch.randn_like(centres), self.spread_)
 
     def _describe_classes(self, points: Tensor, labels: Tensor) -> None:
         self.means_ = class_means(points, labels)
@@ -77,15 +85,30 @@ class Sampler(ZeroShotClassifier):
         self.spread_ = (axes * variances.clamp_min(0).sqrt()).T.contiguous()
 
 
-class Generative(Sampler):
-    """A sampler that ends in the shared softmax.
+class Examples(NamedTuple):
+    """What a softmax learns from. The labels count over all classes."""
 
-    ``means_`` and ``spread_`` stand in for the training samples when the softmax must be fitted again.
+    points: Tensor
+    labels: Tensor
+    weights: Tensor
+
+    def joined(self, other: Self) -> Self:
+        """Return both sets of examples as one."""
+        return type(self)(*map(torch.cat, zip(self, other, strict=True)))
+
+
+class Generative(Sampler):
+    """A sampler that ends in the shared softmax, which learns from real and imagined points.
+
+    ``means_`` and ``spread_`` stand in for the training samples when classes are added later.
 
     Parameters
     ----------
     unseen_samples : int
         Samples generated for each unseen class.
+    prior_samples : float
+        A seen class is imagined too, and that counts for as much as this many of its real samples. So a class
+        with one sample keeps what its attributes tell. With 0, seen classes have real samples only.
     softmax_penalty : float
         The softmax's loss gains half of this times its squared weights.
     balance_classes : bool
@@ -93,8 +116,58 @@ class Generative(Sampler):
     """
 
     unseen_samples: Count = 300
+    prior_samples: Weight = 3.0
     softmax_penalty: Positive = 0.01
     balance_classes: bool = True
+
+    def examples(self, X: Tensor, y: Tensor) -> Examples:
+        """Return the softmax's examples, given the preprocessed training samples and their labels."""
+        points, labels = self._seen_points(X, y)
+        self._describe_classes(points, labels)
+        columns = self._columns(self.seen_)
+        examples = Examples(points, columns[labels], points.new_ones(len(points)))
+        if self.prior_samples:
+            examples = examples.joined(self._imagined_seen(y.bincount(), labels.bincount()))
+        return examples if self.seen_.all() else examples.joined(self._imagined_unseen())
+
+    def fit_softmax(self, examples: Examples, fixed: tuple[np.ndarray, Any] | None = None) -> None:
+        """Fit the final softmax anew. ``fixed`` holds a mask of classes, and a layer with the weights they keep."""
+        self.softmax_ = fit_softmax(
+            examples.points,
+            examples.labels,
+            len(self.A_),
+            self.softmax_penalty,
+            balanced=self.balance_classes,
+            weights=examples.weights,
+            fixed=fixed,
+        )
+
+    def _seen_points(self, X: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the points and labels that the softmax learns the seen classes from."""
+        return self._embed(X), y
+
+    def _imagined_unseen(self) -> Examples:
+        labels = self._columns(~self.seen_).repeat_interleave(self.unseen_samples)
+        return Examples(self._imagine(self.A_[labels]), labels, self.A_.new_ones(len(labels)))
+
+    def _imagined_seen(self, n_samples: Tensor, n_points: Tensor) -> Examples:
+        """Imagine the seen classes, moved towards their real means as far as their samples are trusted."""
+        trust = n_samples / (n_samples + self.prior_samples)
+        n_imagined = (self.unseen_samples * (1 - trust) ** 2).ceil().long()  # few where they hardly count
+        labels, columns = torch.repeat_interleave(n_imagined), self._columns(self.seen_)
+        offsets = trust[:, None] * (self.means_ - self._prototypes(self.A_[columns]))
+        weights = self.prior_samples * n_points / n_samples / n_imagined
+        return Examples(
+            self._imagine(self.A_[columns[labels]]) + offsets[labels], columns[labels], weights[labels]
+        )
+
+    def _columns(self, mask: np.ndarray) -> Tensor:
+        return torch.as_tensor(np.flatnonzero(mask), device=self.A_.device)
+
+    def _penalty_shares(self, counts: np.ndarray) -> np.ndarray:
+        trust = counts / np.maximum(counts + self.prior_samples, 1)
+        shares = 1 - (1 - trust) ** 2
+        return shares / shares.max()
 
     def _check_size(self, task: Task) -> None:
         super()._check_size(task)
@@ -102,39 +175,16 @@ class Generative(Sampler):
         n += getattr(self, "seen_samples", 0) * task.seen.sum()
         check_array(n, self._width(task), "the generated samples", "Lower unseen_samples or seen_samples.")
 
-    def _seen_points(self, X: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the points and labels that the softmax learns the seen classes from."""
-        return self._embed(X), y
+    def _score_all_classes(self, X: Tensor, y: Tensor) -> None:
+        self._move(X.device)
+        self.fit_softmax(self.examples(X, y))
 
-    def _finish(self, X: Tensor, y: Tensor) -> None:
-        points, labels = self._seen_points(X, y)
-        self._describe_classes(points, labels)
-        self._fit_softmax(*self._examples(points, labels))
-
-    def _score_new_classes(self, old: np.ndarray, learn: bool) -> None:
-        if not learn:
-            self.softmax_: Linear = Linear.holding(
-                *(spread_out(p.data, old) for p in self.softmax_.parameters())
-            )
-            return
-        n = getattr(self, "seen_samples", STAND_INS)
-        points, labels = self._around(self.means_, n), torch.arange(len(self.means_)).repeat_interleave(n)
-        self._fit_softmax(*self._examples(points, labels))
-
-    def _examples(self, points: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-        """Add imagined unseen points to the seen ones, with labels that count over all classes."""
-        columns = torch.arange(len(self.A_), device=points.device)
-        labels = torch.cat(
-            [columns[self.seen_][labels], columns[~self.seen_].repeat_interleave(self.unseen_samples)]
+    def _score_new_classes(self, old: np.ndarray) -> None:
+        labels = torch.arange(len(self.means_)).repeat_interleave(STAND_INS)
+        stand_ins = Examples(
+            self._around(self.means_[labels]), self._columns(self.seen_)[labels], torch.ones(len(labels))
         )
-        if not self.seen_.all():
-            points = torch.cat([points, self._imagine(self.A_[~self.seen_], self.unseen_samples)])
-        return points, labels
-
-    def _fit_softmax(self, points: Tensor, labels: Tensor, weights: Tensor | None = None) -> None:
-        self.softmax_ = fit_softmax(
-            points, labels, len(self.A_), self.softmax_penalty, balanced=self.balance_classes, weights=weights
-        )
+        self.fit_softmax(stand_ins.joined(self._imagined_unseen()), fixed=(old, self.softmax_))
 
     def _scores(self, X: Tensor) -> Tensor:
         return self.softmax_(self._embed(X))

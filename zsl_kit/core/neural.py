@@ -29,9 +29,9 @@ class Neural(ZeroShotClassifier):
         Lower the learning rate to zero along a cosine.
     device : "auto", "cpu", "cuda" or "cuda:N"
     precision : "auto", "float32", "bfloat16" or "tf32"
-        Of the networks' matrix products. ``"auto"`` is TF32 on a GPU, and bfloat16 on a CPU that has it.
+        Of the linear layers' matrix products. ``"auto"`` is TF32 on a GPU, and bfloat16 on a CPU that has it.
     cuda_graphs : bool
-        On a GPU, record the training step once and replay it.
+        On a GPU, record the training step once and replay it, if its optimisers allow that.
     verbose : bool
         Show a progress bar when training takes over a second.
     """
@@ -52,22 +52,24 @@ class Neural(ZeroShotClassifier):
         """Build the networks, on the device of ``X``, and return their training step."""
         raise NotImplementedError
 
-    def check_settings(self) -> None:
-        super().check_settings()
-        pick_precision(self.precision, self._device())
+    def batch(self, *tensors: Tensor, size: int | None = None) -> list[Tensor]:
+        """Return the same ``batch_size`` random rows of each tensor, drawn with replacement."""
+        rows = torch.randint(len(tensors[0]), (size or self.batch_size,), device=tensors[0].device)
+        return [tensor.index_select(0, rows) for tensor in tensors]
+
+    def steps_per_epoch(self, n_samples: int) -> int:
+        """Return how many batches make one pass over a training set of this size."""
+        return math.ceil(n_samples / self.batch_size)
 
     def n_epochs(self, n_samples: int) -> int:
         """Return how many epochs a training set of this size gets."""
         if self.epochs != "auto":
             return self.epochs
-        steps = self._steps_per_epoch(n_samples)
+        steps = self.steps_per_epoch(n_samples)
         return max(1, round(np.clip(self.usual_epochs * steps, *self.step_range) / steps))
 
-    def _fit(self, X: Tensor, y: Tensor, A: Tensor) -> None:
-        self.device_ = str(X.device)
-        self.history_ = self._run(self._plan(X, y, A), self.n_epochs(len(X)), self._steps_per_epoch(len(X)))
-
-    def _run(self, plan: Plan, epochs: int, steps_per_epoch: int, cosine_decay: bool = True) -> pd.DataFrame:
+    def run(self, plan: Plan, epochs: int, steps_per_epoch: int, cosine_decay: bool = True) -> pd.DataFrame:
+        """Train a plan with this model's settings, and return each loss term's mean in each epoch."""
         return train(
             plan,
             epochs,
@@ -75,25 +77,20 @@ class Neural(ZeroShotClassifier):
             cosine_decay=cosine_decay and self.cosine_decay,
             precision=pick_precision(self.precision, self._device()),
             cuda_graphs=self.cuda_graphs,
-            label=f"{type(self).__name__}, {self._stage}",
+            label=f"{type(self).__name__}, {self.seen_.sum()} classes",
             verbose=self.verbose,
         )
 
-    def _steps_per_epoch(self, n_samples: int) -> int:
-        return math.ceil(n_samples / self.batch_size)
+    def check_settings(self) -> None:
+        super().check_settings()
+        pick_precision(self.precision, self._device())
 
-    def _usual_steps_per_epoch(self, n_samples: int) -> int:
-        """Return the steps of an epoch, stretched or shrunk as ``epochs="auto"`` does with their number."""
-        steps = self._steps_per_epoch(n_samples)
-        return (
-            steps
-            if self.epochs != "auto"
-            else math.ceil(self.n_epochs(n_samples) * steps / self.usual_epochs)
-        )
+    def _fit(self, X: Tensor, y: Tensor, A: Tensor) -> None:
+        self.device_ = str(X.device)
+        self.history_ = self.run(self._plan(X, y, A), self.n_epochs(len(X)), self.steps_per_epoch(len(X)))
 
-    def _batch(self, X: Tensor, y: Tensor, batches: int = 1) -> tuple[Tensor, Tensor]:
-        rows = torch.randint(len(X), (batches * self.batch_size,), device=X.device)
-        return X.index_select(0, rows), y.index_select(0, rows)
+    def _max_rehearsals(self) -> int:
+        return min(1, super()._max_rehearsals())
 
     def _device(self) -> torch.device:
         return pick_device(self.device)

@@ -1,28 +1,48 @@
-"""What every fitted model can do, inductive or not."""
+"""What every fitted model can do, whether it is a method or wraps one."""
 
 import warnings
+from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-import torch
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from torch import Tensor
 
-from zsl_kit.analysis.scores import Scores, best_of, harmonic_mean, mean_class_accuracy, score_matrix
+from zsl_kit.analysis.estimates import Estimate, among_as_many
+from zsl_kit.analysis.scores import Scores, best_of, harmonic_mean, outcomes
 from zsl_kit.core.calibration import best_penalty, best_temperature
-from zsl_kit.core.preprocessing import CHUNK
 from zsl_kit.core.settings import Configurable
+from zsl_kit.core.statistics import CHUNK
+from zsl_kit.core.storage import write_model
 from zsl_kit.core.task import Task
 from zsl_kit.data.checks import as_attributes, as_features, as_labels, in_column_order, positions, twins
 from zsl_kit.data.dataset import Dataset
 from zsl_kit.data.limits import check_array
-from zsl_kit.data.tables.additions import new_attributes
-from zsl_kit.errors import InputError
+from zsl_kit.data.tables.additions import new_classes
+from zsl_kit.errors import DivergenceError, InputError
+
+PROBE = 1000  # training samples on which the size of a model's scores is measured
+PERCENTILES = np.linspace(0, 1, 201)
+
+
+class Rehearsal(NamedTuple):
+    """A model that was trained without some seen classes and samples, and the two sides of that fold."""
+
+    model: Any
+    training: Task
+    validation: Task
+
+
+class Fit(NamedTuple):
+    """A calibrated model, the task as it was trained on, and the rehearsals that calibrated it."""
+
+    model: Any
+    task: Task
+    rehearsals: list[Rehearsal]
 
 
 class Predictor(ClassifierMixin, Configurable):
@@ -34,33 +54,47 @@ class Predictor(ClassifierMixin, Configurable):
         All classes, sorted. ``seen_`` says which had training samples.
     attributes_ : DataFrame
         Their attributes, as given.
-    penalty_, temperature_ : float
-        What is subtracted from the scores of seen classes, and what divides all scores before the softmax.
+    penalty_, penalty_shares_ : float, array of shape (n_classes,)
+        What is subtracted from the scores of seen classes, and the share of it that each class pays.
+        A class with only a few samples has gained little over an unseen one, and so pays less.
+    temperature_ : float
+        What divides all scores before the softmax.
     validation_ : Scores or None
         Scores on the seen classes that were held out to calibrate.
     origin_ : dict
-        Only if fitted on your own folder: its backbone or feature columns, and how its traits were read.
+        The ``origin`` given to ``fit``, with which the model can read new photos, tables and classes.
     """
 
-    __metadata_request__fit = {"attributes": True}  # noqa: RUF012
+    __metadata_request__fit = {"attributes": True, "origin": True}  # noqa: RUF012
 
-    def _class_scores(self, X: Tensor) -> Tensor:
-        """Return the uncalibrated scores of a chunk of features, as the user gave them."""
-        raise NotImplementedError
+    def _note_task(self, task: Task) -> None:
+        """Record the classes and the width, and start out uncalibrated."""
+        self.attributes_: pd.DataFrame = task.attributes
+        self.origin_ = task.origin
+        self.classes_ = np.array(task.attributes.index.tolist())
+        self.seen_: np.ndarray = task.seen
+        self.penalty_shares_: np.ndarray = task.seen.astype(float)
+        self.n_features_in_ = task.features.shape[1]
+        self.penalty_, self.temperature_, self.score_mean_, self.score_spread_ = 0.0, 1.0, 0.0, 1.0
+        self.validation_: Scores | None = None
+        self.usual_fits_: np.ndarray | None = None
+        if task.feature_names is not None:
+            self.feature_names_in_ = task.feature_names
 
     def raw_scores(self, X: Any) -> np.ndarray:
         """Return a score for each sample and each of ``classes_``, before calibration."""
-        features = self._features(X)
+        features = self.checked_features(X)
         check_array(
             len(features), len(self.classes_), "the samples and classes", "Pass fewer samples at a time."
         )
-        with torch.no_grad():
-            return torch.cat([self._class_scores(x) for x in features.split(CHUNK)]).numpy()
+        return np.concatenate(
+            [self._class_scores(features[i : i + CHUNK]) for i in range(0, len(features), CHUNK)]
+        )
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return a score for each sample and each of ``classes_``, less the penalty on seen classes."""
         scores = self.raw_scores(X)
-        scores -= (self.penalty_ * self.seen_).astype(scores.dtype)
+        scores -= (self.penalty_ * self.penalty_shares_).astype(scores.dtype)
         return scores
 
     def predict(self, X: Any, among: Any = None) -> np.ndarray:
@@ -73,27 +107,49 @@ class Predictor(ClassifierMixin, Configurable):
         scores = self.decision_function(X).astype(float) / self.temperature_
         return softmax(np.where(self._mask(among), scores, -np.inf), axis=1)
 
-    def score(self, X: Any, y: Any) -> float:
+    def familiarity(self, X: Any) -> np.ndarray:
+        """Return, from 0 to 1, the share of held-out samples that fitted their best class worse than each sample.
+
+        Probabilities only compare the known classes. This says whether any of them fits: about one ordinary
+        sample in twenty is under 0.05. It is NaN for a model that held nothing out.
+        """
+        fits = self._fit_to_best_class(X)
+        if self.usual_fits_ is None:
+            return np.full(len(fits), np.nan)
+        return np.interp(fits, self.usual_fits_, PERCENTILES)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return H, from 0 to 1; or the mean per-class accuracy if ``y`` is all seen or all unseen."""
         predicted = self.decision_function(X).argmax(1)
         true = positions(as_labels(y, len(predicted)), self.classes_)
-        groups = [rows for rows in (self.seen_[true], ~self.seen_[true]) if rows.any()]
-        accuracies = [mean_class_accuracy(true[rows], predicted[rows]) for rows in groups]
-        return float(harmonic_mean(accuracies[0], accuracies[-1])) / 100
+        weights = np.ones(len(true)) if sample_weight is None else np.asarray(sample_weight, float)
+        totals, hits = (
+            np.bincount(true, w, len(self.seen_)) for w in (weights, weights * (true == predicted))
+        )
+        groups = [(totals > 0) & self.seen_, (totals > 0) & ~self.seen_]
+        accuracies = [np.mean(hits[group] / totals[group]) for group in groups if group.any()]
+        return float(harmonic_mean(accuracies[0], accuracies[-1]))
 
-    def add_classes(self, rows: Any) -> Self:
-        """Add unseen classes from their traits alone. No network is trained, and the calibration is kept.
+    def add_classes(
+        self, rows: Any, text_features: Any = None, *, backbone: str | Path | None = None
+    ) -> Self:
+        """Add unseen classes from their description alone. The scores of the other classes do not change.
 
-        ``rows`` is a DataFrame indexed by class, a dict from class to traits, or the path of a trait table, of
-        which the classes that the model lacks are taken. Give traits as they were given for training.
+        Parameters
+        ----------
+        rows : DataFrame indexed by class, dict from class to traits, path of a table, or list of names
+            Give traits as they were given for training. Of a table, the classes that the model lacks are taken.
+            Names alone will do for a model that uses them.
+        text_features : DataFrame, optional
+            For a model that uses names, but was not fitted on a folder: the new names' features.
+        backbone : str or Path, optional
+            Where the model's backbone is now, if it has moved.
         """
         self._require_fit()
-        new = new_attributes(rows, self.attributes_, getattr(self, "origin_", {}))
-        as_attributes(pd.concat([self.attributes_, new]))
+        attributes, text = new_classes(rows, self.attributes_, self.origin_, backbone)
         extended = deepcopy(self)
-        with torch.no_grad():
-            extended._extend(new)
-        if alike := twins(extended.attributes_, extended.seen_):
+        extended.extend(attributes, text if text_features is None else as_attributes(text_features))
+        if not self.uses_text and (alike := twins(extended.attributes_, extended.seen_)):
             warnings.warn(alike, stacklevel=2)
         return self._become(extended)
 
@@ -103,49 +159,96 @@ class Predictor(ClassifierMixin, Configurable):
 
     def save(self, path: str | Path) -> None:
         """Write the fitted model to a safetensors file, which :func:`load_model` reads."""
-        from zsl_kit.core.storage import save_model  # which imports every method, this class included
-
         self._require_fit()
-        save_model(self, Path(path))
+        write_model(self, Path(path))
 
-    def _note_task(self, task: Task) -> None:
-        """Record the classes and the width, and start out uncalibrated."""
-        self.attributes_ = task.attributes
-        self.classes_ = np.array(task.attributes.index.tolist())
-        self.seen_ = task.seen
-        self.n_features_in_ = task.features.shape[1]
-        self.penalty_, self.temperature_ = 0.0, 1.0
-        self.validation_: Scores | None = None
-        if task.feature_names is not None:
-            self.feature_names_in_ = task.feature_names
-        if task.origin:
-            self.origin_ = task.origin
+    @property
+    def uses_text(self) -> bool:
+        """Whether the model scores the features of the classes' names."""
+        return False
 
-    def _extend(self, new: pd.DataFrame, learn: bool = True) -> np.ndarray:
-        """Make room for new classes in place, and return which of all classes are the old ones.
+    @property
+    def feature_names(self) -> list[str]:
+        """The columns of the DataFrame or the feature table that the model was fitted on, if any."""
+        return list(getattr(self, "feature_names_in_", getattr(self, "origin_", {}).get("features", [])))
 
-        Without ``learn``, the new classes' scores may be meaningless, but the others' must not change.
+    def checked_features(self, X: Any, what: str = "X") -> np.ndarray:
+        """Return samples as a float32 array with the columns that the model was fitted on, or say what is wrong."""
+        self._require_fit()
+        if isinstance(X, pd.DataFrame) and self.feature_names:
+            X = in_column_order(X, self.feature_names, what)
+        features = as_features(X, what)
+        if features.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"{what} has {features.shape[1]} features per sample, but the model was fitted on "
+                f"{self.n_features_in_}. Make the features in the same way as those for training."
+            )
+        return np.require(features, requirements="W")
+
+    # Besides the methods above, a wrapper uses only these three of the model that it wraps.
+
+    def fit_task(self, task: Task) -> Fit:
+        """Fit and calibrate a copy of the model."""
+        raise NotImplementedError
+
+    def calibrate_on(self, task: Task, rehearsals: Sequence[Rehearsal]) -> None:
+        """Choose the penalty and the temperature on the rehearsals' pooled folds, for them and for this model.
+
+        Both are chosen as multiples of the size of a model's scores, which differs from one fit to the next.
         """
-        self.attributes_ = pd.concat([self.attributes_, new]).sort_index()
-        seen, self.classes_ = self.classes_[self.seen_], np.array(self.attributes_.index.tolist())
-        self.seen_ = np.isin(self.classes_, seen)
-        return ~self.attributes_.index.isin(new.index)
-
-    def _calibrate(self, fold: Task) -> None:
-        """Calibrate on samples, of seen and unseen classes, that this model was not trained on."""
-        scores = self.raw_scores(fold.X)
-        self.penalty_ = best_penalty(scores, fold.y, self.seen_)
-        self.temperature_ = best_temperature(scores - self.penalty_ * self.seen_, fold.y)
-        self.validation_ = self._validate(fold)
-
-    def _validate(self, fold: Task) -> Scores:
-        return score_matrix(
-            self.raw_scores(fold.X), fold.y, self.seen_, self.penalty_, "held-out seen classes"
+        models = [self, *(each.model for each in rehearsals)]
+        for model, training in zip(models, [task, *(each.training for each in rehearsals)], strict=True):
+            model._measure_scores(training)
+        penalty = best_penalty(margins(rehearsals, task))
+        for model in models:
+            model.penalty_ = penalty * model.penalty_unit_
+        temperature = best_temperature(
+            [(model.decision_function(fold.X) / model.score_spread_, fold.y) for model, _, fold in rehearsals]
         )
+        for model in models:
+            model.temperature_ = temperature * model.score_spread_
+        self._validate(task, rehearsals)
 
-    def _copy_calibration(self, other: "Predictor") -> None:
-        self.penalty_, self.temperature_ = other.penalty_, other.temperature_
-        self.validation_ = other.validation_
+    def extend(self, attributes: pd.DataFrame, text_features: pd.DataFrame | None = None) -> np.ndarray:
+        """Add classes in place, and return which of all classes are the old ones."""
+        if attributes.isna().any(axis=None):
+            raise InputError(
+                f"This {type(self).__name__} knows classes by their traits, so a name is not enough."
+            )
+        self.attributes_ = as_attributes(pd.concat([self.attributes_, attributes])).sort_index()
+        self.classes_ = np.array(self.attributes_.index.tolist())
+        old = ~self.attributes_.index.isin(attributes.index)
+        self.seen_, self.penalty_shares_ = padded(self.seen_, old), padded(self.penalty_shares_, old)
+        return old
+
+    def _class_scores(self, X: np.ndarray) -> np.ndarray:
+        """Return the uncalibrated scores of a chunk of checked features."""
+        raise NotImplementedError
+
+    def _measure_scores(self, task: Task) -> None:
+        """Note the usual level and spread of the scores, and refuse to go on if they are broken."""
+        scores = self.raw_scores(task.thinned(PROBE).X)[:, self.seen_]
+        if not np.isfinite(scores).all():
+            raise DivergenceError(
+                "Training diverged: the model's scores are not finite. Lower learning_rate, if any."
+            )
+        self.score_mean_, self.score_spread_ = float(scores.mean()), float(scores.std(axis=1).mean()) or 1.0
+        self.penalty_unit_ = self._penalty_unit()
+
+    def _penalty_unit(self) -> float:
+        """Return the size of score that the best penalty is proportional to."""
+        return self.score_spread_
+
+    def _fit_to_best_class(self, X: Any) -> np.ndarray:
+        return (self.decision_function(X).max(1) - self.score_mean_) / self.score_spread_
+
+    def _validate(self, task: Task, rehearsals: Sequence[Rehearsal]) -> None:
+        """Record how the calibrated rehearsals do, and how well their held-out samples fit a class."""
+        n_seen, n_unseen = int(task.seen.sum()), int((~task.seen).sum())
+        folds = [held_out_outcomes(model, fold.X, fold.y, n_unseen) for model, _, fold in rehearsals]
+        self.validation_ = Estimate.of(folds, n_seen, n_unseen, "held-out seen classes")
+        fits = [model._fit_to_best_class(fold.X) for model, _, fold in rehearsals]
+        self.usual_fits_ = np.quantile(np.concatenate(fits), PERCENTILES)
 
     def _become(self, fitted: Self) -> Self:
         """Take over a fitted copy's state at once, so that a failed or interrupted fit changes nothing."""
@@ -157,22 +260,6 @@ class Predictor(ClassifierMixin, Configurable):
         if not hasattr(self, "classes_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit(X, y, attributes).")
 
-    def _feature_names(self) -> list[str]:
-        """Return the columns of the DataFrame or the feature table that the model was fitted on, if any."""
-        return list(getattr(self, "feature_names_in_", getattr(self, "origin_", {}).get("features", [])))
-
-    def _features(self, X: Any, what: str = "X") -> Tensor:
-        self._require_fit()
-        if isinstance(X, pd.DataFrame) and (columns := self._feature_names()):
-            X = in_column_order(X, columns, what)
-        features = as_features(X, what)
-        if features.shape[1] != self.n_features_in_:
-            raise InputError(
-                f"{what} has {features.shape[1]} features per sample, but the model was fitted on "
-                f"{self.n_features_in_}. Make the features in the same way as those for training."
-            )
-        return torch.from_numpy(np.require(features, requirements="W"))
-
     def _mask(self, among: Any) -> np.ndarray:
         if among is None:
             return np.ones(len(self.classes_), bool)
@@ -180,3 +267,33 @@ class Predictor(ClassifierMixin, Configurable):
         if not names:
             raise InputError("among is empty. Name at least one class, or leave it out to choose among all.")
         return np.isin(np.arange(len(self.classes_)), positions(names, self.classes_, "among"))
+
+
+def padded(values: np.ndarray, old: np.ndarray) -> np.ndarray:
+    """Return one row for each class, given those of the ``old`` ones. The others are zero."""
+    rows = np.zeros((len(old), *values.shape[1:]), values.dtype)
+    rows[old] = values
+    return rows
+
+
+def scores_before_penalty(model: Predictor, X: Any) -> np.ndarray:
+    """Return scores that give the model's decisions once every seen class has paid the whole ``penalty_``."""
+    scores = model.decision_function(X)
+    return scores + (model.penalty_ * model.seen_).astype(scores.dtype)
+
+
+def held_out_outcomes(model: Predictor, X: Any, y: np.ndarray, n_unseen: int) -> pd.DataFrame:
+    """Return a fold's ``outcomes`` by class name, with as many unseen classes to choose from as the real task."""
+    scores = among_as_many(scores_before_penalty(model, X), y, model.seen_, n_unseen)
+    return outcomes(scores, y, model.seen_, model.penalty_).assign(**{"class": model.classes_[y]})
+
+
+def margins(rehearsals: Sequence[Rehearsal], task: Task) -> pd.DataFrame:
+    """Return the folds' pooled ``outcomes``, with each margin as the multiple of the penalty unit that closes it."""
+    tables = []
+    for model, _, fold in rehearsals:
+        scores = among_as_many(model.raw_scores(fold.X), fold.y, model.seen_, int((~task.seen).sum()))
+        table = outcomes(scores, fold.y, model.seen_).assign(**{"class": model.classes_[fold.y]})
+        table["margin"] /= model.penalty_unit_ * model.penalty_shares_[best_of(scores, model.seen_)[0]]
+        tables.append(table)
+    return pd.concat(tables, ignore_index=True)

@@ -8,7 +8,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Self, Union, dataclass_transform, get_args, get_origin
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
 from zsl_kit.errors import InputError, unknown
 
@@ -64,6 +64,14 @@ class Configurable(BaseEstimator):
             if name.partition("__")[0] not in known:
                 raise unknown(f"{type(self).__name__} parameter", name, known)
         return super().set_params(**params)
+
+    def fresh(self) -> Self:
+        """Return an unfitted copy, with Python's own numbers in place of NumPy's, which torch may refuse."""
+        copy = clone(self)
+        numbers = {
+            name: value.item() for name, value in copy.get_params().items() if isinstance(value, np.generic)
+        }
+        return copy.set_params(**numbers)
 
     def check_settings(self) -> None:
         """Raise InputError if a setting has the wrong type or range. ``fit`` starts with this."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,9 +13,9 @@ import pandas as pd
 from PIL import Image
 
 from zsl_kit.data.checks import as_attributes, as_features, as_labels, in_column_order, positions
-from zsl_kit.data.copies import row_signatures
+from zsl_kit.data.copies import bursts
 from zsl_kit.data.photos.files import Unreadable, open_photo
-from zsl_kit.data.splits import HeldOutClasses
+from zsl_kit.data.splits import HeldOutClasses, zero_shot_folds
 from zsl_kit.errors import InputError, listed
 
 PHOTO_SIDE = 400
@@ -164,19 +165,32 @@ class Dataset:
         """Return a smaller data set cut from the training samples alone, to try ideas without the test set.
 
         A fifth of the seen classes play the unseen ones, another fifth in each ``fold``, as in
-        :class:`HeldOutClasses`. Copies of a training sample are not tested on.
+        :class:`HeldOutClasses`. Near copies of a training sample are not tested on.
         """
         folds = HeldOutClasses(fold + 1, random_state=random_state)
-        signatures = row_signatures(self.train.X)
-        *_, (train, test) = folds.split(self.train.X, self.train.y, signatures)
-        test = test[~np.isin(signatures[test], signatures[train])]
-        seen = np.isin(self.train.y[test], self.train.y[train])
+        *_, (train, test) = folds.split(self.train.X, self.train.y, bursts(self.train.X, self.train.y))
+        return self._cut(train, test, self.attributes.loc[self.seen_classes])
+
+    def folds(self, n_folds: int = 5, random_state: int = 0) -> Iterator[Self]:
+        """Yield data sets, cut from the training samples, that hide each seen class once.
+
+        Unlike :meth:`held_out`, they keep real unseen classes as rivals, and so are as hard as the real task.
+        """
+        table = self.attributes.sort_index()
+        y = positions(self.train.y, table.index)
+        for fold in zero_shot_folds(y, bursts(self.train.X, y), len(table), n_folds, random_state):
+            yield self._cut(fold.train, fold.test, table[fold.classes])
+
+    def _cut(self, train_rows: np.ndarray, test_rows: np.ndarray, attributes: pd.DataFrame) -> Self:
+        train, test = self.train.take(train_rows), self.train.take(test_rows)
+        seen = np.isin(test.y, train.y)
         return replace(
             self,
             name=f"{self.name}, held out",
-            attributes=self.attributes.loc[self.seen_classes],
-            train=self.train.take(train),
-            test_seen=self.train.take(test[seen]),
-            test_unseen=self.train.take(test[~seen]),
+            attributes=attributes,
+            train=train,
+            test_seen=test.take(seen),
+            test_unseen=test.take(~seen),
+            text_features=None if self.text_features is None else self.text_features.loc[attributes.index],
             unlabeled=None,
         )

@@ -15,6 +15,7 @@ from zsl_kit.methods.generative.family import CVAE, FCLSWGAN, FVAEGAN
 from zsl_kit.methods.generative.gaussian import Gaussian
 from zsl_kit.methods.generative.ibvae import IBVAE
 from zsl_kit.methods.generative.kriging import Kriging
+from zsl_kit.methods.text import NearestText, WithText
 from zsl_kit.methods.transductive.base import Transductive
 from zsl_kit.methods.transductive.clustering import AnchoredClustering, Clusters
 from zsl_kit.methods.transductive.self_learning import SelfLearning
@@ -48,4 +49,6 @@ WRAPPERS: dict[str, type[Transductive]] = {
     "self_learning": SelfLearning,
     "clustering": AnchoredClustering,
 }
-CLASSES = {cls.__name__: cls for cls in (*METHODS.values(), *WRAPPERS.values(), Clusters)}
+CLASSES = {
+    cls.__name__: cls for cls in (*METHODS.values(), *WRAPPERS.values(), Clusters, NearestText, WithText)
+}

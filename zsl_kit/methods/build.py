@@ -4,17 +4,35 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+from sklearn.base import clone
+
+from zsl_kit.core.predictor import Predictor
+from zsl_kit.data import Dataset
+from zsl_kit.data.splits import MIN_TO_ESTIMATE
 from zsl_kit.errors import InputError, unknown
-from zsl_kit.methods import METHODS, WRAPPERS, ZeroShotClassifier
+from zsl_kit.methods import (
+    METHODS,
+    WRAPPERS,
+    NearestText,
+    SelfLearning,
+    SelfTraining,
+    Transductive,
+    WithText,
+    ZeroShotClassifier,
+)
+
+AS_PUBLISHED: dict[str, Any] = {"self_training_paper": SelfTraining, "self_learning_paper": SelfLearning}
 
 
-def method_class(method: str) -> type[ZeroShotClassifier]:
+def method_class(method: str) -> type[Predictor]:
     """Return the class for a name in ``METHODS``, or for ``module:Class``."""
     module, colon, name = str(method).partition(":")
     if not colon:
-        if module.lower() not in METHODS:
-            raise unknown("method", method, METHODS)
-        return METHODS[module.lower()]
+        known: dict[str, type[Predictor]] = {**METHODS, "nearest_text": NearestText}
+        if module.lower() not in known:
+            raise unknown("method", method, known)
+        return known[module.lower()]
     try:
         cls = getattr(import_module(module), name)
     except (ImportError, AttributeError, ValueError) as error:
@@ -52,9 +70,7 @@ def build_model(
     if "random_state" in inner.get_params():
         inner.set_params(random_state=seed)
     if transductive is not None:
-        if transductive not in WRAPPERS:
-            raise unknown("transductive method", transductive, WRAPPERS)
-        model = WRAPPERS[transductive](inner, pool=pool)  # type: ignore[arg-type]
+        model = _wrapped(inner, transductive, pool)
     elif pool != "mixed":
         raise InputError(f"pool={pool!r} has no effect without a transductive method. Name one as well.")
     for name, value in settings.items():
@@ -63,3 +79,27 @@ def build_model(
         )
     model.check_settings()
     return model
+
+
+def _wrapped(inner: Predictor, name: str, pool: Any) -> Transductive:
+    if name in AS_PUBLISHED:  # the wrappers' own settings are the same for every benchmark
+        return AS_PUBLISHED[name].from_paper("CUB", model=inner, pool=pool)
+    if name not in WRAPPERS:
+        raise unknown("transductive method", name, [*WRAPPERS, *AS_PUBLISHED])
+    return WRAPPERS[name](inner, pool=pool)
+
+
+def suited_to(model: Any, data: Dataset) -> Any:
+    """Return the unfitted model to use on data whose classes' names may have features.
+
+    With names, a method goes into :class:`WithText`. If there are too few samples to learn from and to judge that
+    on, the untrained :class:`NearestText` takes its place.
+    """
+    if data.text_features is None or model.uses_text:
+        return model
+    _, counts = np.unique(data.train.y, return_counts=True)
+    if (counts > 1).sum() < MIN_TO_ESTIMATE:
+        return NearestText()
+    if isinstance(model, Transductive):
+        return clone(model).set_params(model=suited_to(model.model, data))
+    return WithText(model, text_weight="auto" if model.calibrate else 1.0)

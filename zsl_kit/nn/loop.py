@@ -1,22 +1,24 @@
 """The one training loop.
 
 A method describes its training as a :class:`Plan`, whose ``step`` takes no arguments: it draws a batch,
-updates the weights and returns its loss terms. The CPU calls it again and again. A GPU records it once, as
-a CUDA graph, and replays that without Python. So a step must do the same work every time: fixed shapes, no
-``.item()``, no ``if`` on a tensor's value, and whatever changes is held in a tensor and changed in place.
+updates the weights and returns its loss terms. Any PyTorch will do. But if all its optimisers come from
+:func:`adam`, a GPU records the step once, as a CUDA graph, and replays that without Python. Such a step must do
+the same work every time: fixed shapes, no ``.item()``, no ``if`` on a tensor's value, and whatever changes is
+held in a tensor and changed in place.
 """
 
 import math
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 import torch
 from torch import Tensor, nn
 
 from zsl_kit.errors import DivergenceError
-from zsl_kit.nn.networks import tuned
+from zsl_kit.nn.hardware import products_in
 from zsl_kit.progress import progress
 
 Terms = dict[str, Tensor]
@@ -47,7 +49,7 @@ def adam(
 ) -> torch.optim.Adam:
     """Return Adam in one fused pass, with its learning rate in a tensor that a CUDA graph can follow."""
     weights = list(parameters)
-    rate = torch.tensor(learning_rate, device=weights[0].device)
+    rate = torch.tensor(learning_rate, dtype=torch.float32, device=weights[0].device)
     options = {"amsgrad": amsgrad, "fused": True, "capturable": rate.is_cuda}
     return torch.optim.Adam(weights, rate, (beta1, 0.999), 1e-8, weight_decay, **options)
 
@@ -92,30 +94,36 @@ def train(
     verbose: bool = False,
 ) -> pd.DataFrame:
     """Run the plan, and return each term's mean in each epoch. ``verbose`` shows a progress bar."""
-    rates = [group["lr"] for optimiser in plan.optimisers for group in optimiser.param_groups]
-    peaks = [rate.item() for rate in rates]
+    groups = [group for optimiser in plan.optimisers for group in optimiser.param_groups]
+    peaks = [float(group["lr"]) for group in groups]
     names: list[str] = []
-    totals = torch.zeros(0, device=rates[0].device)
+    totals = torch.zeros(0, device=groups[0]["params"][0].device)
     limit = math.inf
 
     def step() -> None:
         nonlocal limit
         terms = plan.step()
-        values = torch.stack([term.detach() for term in terms.values()])
+        values = torch.stack(
+            [
+                torch.as_tensor(term, dtype=totals.dtype, device=totals.device).detach()
+                for term in terms.values()
+            ]
+        )
         if not names:  # the very first step tells what to log, and how large a sane loss is
             names.extend(terms)
             totals.resize_(len(names)).zero_()
             limit = BLOW_UP * (1 + values.abs().sum().item())
         totals.add_(values)
 
-    run = graphed(step) if cuda_graphs and totals.is_cuda else step
+    recordable = totals.is_cuda and all(group.get("capturable") for group in groups)
+    run = graphed(step) if cuda_graphs and recordable else step
+    plan.networks.train()
     n_steps, history = epochs * steps_per_epoch, []
     bar = progress(range(n_steps), label, disable=not verbose, mininterval=0.5, unit="step")
-    with tuned(plan.networks, precision), torch.enable_grad(), bar:
+    with products_in(precision, plan.networks), torch.enable_grad(), bar:
         for i in bar:
             if cosine_decay:
-                for rate, peak in zip(rates, peaks, strict=True):
-                    rate.fill_(peak * (1 + math.cos(math.pi * i / n_steps)) / 2)
+                _set_rates(groups, peaks, (1 + math.cos(math.pi * i / n_steps)) / 2)
             run()
             if totals.is_cpu and (i + 1) % FLUSH_STEPS == 0:
                 _flush_momentum(plan.optimisers)
@@ -126,9 +134,15 @@ def train(
                 plan.after_epoch(history[-1])
                 if watch := watcher.get():
                     watch(label, _table(history))
-    for rate, peak in zip(rates, peaks, strict=True):
-        rate.fill_(peak)
+    if cosine_decay:
+        _set_rates(groups, peaks, 1.0)
+    plan.networks.eval().zero_grad()
     return _table(history)
+
+
+def _set_rates(groups: list[dict[str, Any]], peaks: list[float], share: float) -> None:
+    for group, peak in zip(groups, peaks, strict=True):
+        group["lr"] = group["lr"].fill_(share * peak) if isinstance(group["lr"], Tensor) else share * peak
 
 
 def _flush_momentum(optimisers: list[torch.optim.Optimizer]) -> None:
@@ -147,5 +161,5 @@ def _check(means: dict[str, float], limit: float, epoch: int) -> None:
         if not abs(value) < limit:  # true of NaN too
             raise DivergenceError(
                 f"Training diverged: the {name} loss was {value:.3g} in epoch {epoch}. "
-                "Lower learning_rate, or scale the features with preprocess='whiten'."
+                "Lower learning_rate. If preprocess is None, the features may also need scaling."
             )

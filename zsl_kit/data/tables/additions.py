@@ -82,11 +82,6 @@ def _encoded(
     return attributes
 
 
-def new_attributes(rows: Any, known: pd.DataFrame, origin: dict[str, Any]) -> pd.DataFrame:
-    """Return attributes like those in ``known``, from what :meth:`add_classes` takes."""
-    return new_classes(rows, known, origin)[0]
-
-
 def _as_table(rows: Any, known: pd.DataFrame, origin: dict[str, Any]) -> tuple[pd.DataFrame, str | None]:
     """Return the rows indexed by class, and the separator of their file if they came from one."""
     separator = None

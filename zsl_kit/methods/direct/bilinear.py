@@ -2,14 +2,14 @@
 
 from typing import ClassVar
 
-from torch import Tensor
+from torch import Tensor, nn
 
 from zsl_kit.core.neural import Neural
 from zsl_kit.core.settings import Auto, Count, Weight
 from zsl_kit.core.tuned import Tuned
 from zsl_kit.nn.loop import Plan, Terms, adam, descend
 from zsl_kit.nn.losses import ranking
-from zsl_kit.nn.networks import Linear, normal_init, one_hot
+from zsl_kit.nn.networks import normal_init, one_hot
 
 
 class Bilinear(Tuned, Neural):
@@ -28,14 +28,14 @@ class Bilinear(Tuned, Neural):
         return 1
 
     def _plan(self, X: Tensor, y: Tensor, A: Tensor) -> Plan:
-        self.map_ = Linear(X.shape[1], self._n_maps() * A.shape[1], bias=False, device=X.device)
+        self.map_ = nn.Linear(X.shape[1], self._n_maps() * A.shape[1], bias=False, device=X.device)
         normal_init(self.map_, 1e-3)
         optimiser = adam(
             self.map_.parameters(), self.learning_rate, weight_decay=self.chosen_["weight_decay"]
         )
 
         def step() -> Terms:
-            x, labels = self._batch(X, y)
+            x, labels = self.batch(X, y)
             loss = ranking(self._compatibility(x, A), one_hot(labels, len(A)), self.loss, self.margin)
             descend(optimiser, loss)
             return {"ranking": loss}
@@ -43,7 +43,7 @@ class Bilinear(Tuned, Neural):
         return Plan(self.map_, [optimiser], step)
 
     def _mapped(self, X: Tensor) -> Tensor:
-        return self.map_(X).contiguous().view(len(X), self._n_maps(), -1)
+        return self.map_(X).view(len(X), self._n_maps(), -1)
 
     def _compatibility(self, X: Tensor, A: Tensor) -> Tensor:
         return (self._mapped(X) @ A.T).amax(1)

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from zsl_kit.core.settings import Auto, Positive
-from zsl_kit.core.tuned import Solve, Tuned, mean_eigenvalue, per_sample, spectrum
+from zsl_kit.core.tuned import Solve, Tuned
+from zsl_kit.methods.direct.algebra import mean_eigenvalue, per_sample, spectrum
 from zsl_kit.methods.direct.ridge import centred
 
 

@@ -5,7 +5,8 @@ from typing import ClassVar
 from torch import Tensor
 
 from zsl_kit.core.settings import Auto, Positive
-from zsl_kit.core.tuned import Solve, Tuned, class_sums, mean_eigenvalue, spectrum
+from zsl_kit.core.tuned import Solve, Tuned
+from zsl_kit.methods.direct.algebra import class_sums, mean_eigenvalue, spectrum
 
 
 class ESZSL(Tuned):

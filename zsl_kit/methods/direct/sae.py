@@ -5,7 +5,8 @@ from typing import ClassVar, Literal
 from torch import Tensor
 
 from zsl_kit.core.settings import Auto, Positive
-from zsl_kit.core.tuned import DECADES, Solve, Tuned, class_sums, mean_eigenvalue, per_sample, spectrum
+from zsl_kit.core.tuned import DECADES, Solve, Tuned
+from zsl_kit.methods.direct.algebra import class_sums, mean_eigenvalue, per_sample, spectrum
 
 
 class SAE(Tuned):

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from zsl_kit.core.settings import Auto, Positive, Weight
-from zsl_kit.core.tuned import Solve, Tuned, class_sums, mean_eigenvalue, spectrum
+from zsl_kit.core.tuned import Solve, Tuned
+from zsl_kit.methods.direct.algebra import class_sums, mean_eigenvalue, spectrum
 from zsl_kit.nn.losses import squared_distances
 
 

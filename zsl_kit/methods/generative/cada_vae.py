@@ -7,7 +7,7 @@ from zsl_kit.core.settings import Weight
 from zsl_kit.methods.generative.latent import SharedLatent
 from zsl_kit.nn import losses
 from zsl_kit.nn.loop import Plan, Terms, adam, descend
-from zsl_kit.nn.networks import draw
+from zsl_kit.nn.networks import draw, posterior
 
 RAMPS = ((0.0, 0.93), (0.21, 0.75), (0.06, 0.22))  # when each weight grows, as shares of the training
 
@@ -31,7 +31,7 @@ class CADAVAE(SharedLatent):
     def _plan(self, X: Tensor, y: Tensor, A: Tensor) -> Plan:
         networks = self._build(X, A, 2 * self.latent)
         optimiser = adam(networks.parameters(), self.learning_rate, amsgrad=self.amsgrad)
-        n, n_steps = self.batch_size, self.n_epochs(len(X)) * self._steps_per_epoch(len(X))
+        n, n_steps = self.batch_size, self.n_epochs(len(X)) * self.steps_per_epoch(len(X))
         start, end = X.new_tensor(RAMPS).T
         final, progress = X.new_tensor([self.beta, self.cross_weight, self.distance_weight]), X.new_zeros(())
 
@@ -40,12 +40,12 @@ class CADAVAE(SharedLatent):
             return losses.reconstruction(features, x, kind) + losses.reconstruction(attributes, a, kind)
 
         def step() -> Terms:
-            x, labels = self._batch(X, y)
+            x, labels = self.batch(X, y)
             a = A.index_select(0, labels)
-            visual, semantic = self._posterior(x), self.attribute_encoder_(a).contiguous().chunk(2, 1)
+            visual, semantic = posterior(self.visual_encoder_, x), posterior(self.attribute_encoder_, a)
             latents = torch.cat([draw(*visual), draw(*semantic)])
-            x_own, x_cross = self.visual_decoder_(latents).contiguous().split(n)
-            a_cross, a_own = self.attribute_decoder_(latents).contiguous().split(n)
+            x_own, x_cross = self.visual_decoder_(latents).split(n)
+            a_cross, a_own = self.attribute_decoder_(latents).split(n)
             terms = {
                 "kl": losses.gaussian_kl(*visual) + losses.gaussian_kl(*semantic),
                 "cross": error(x_cross, x, a_cross, a),
@@ -59,4 +59,4 @@ class CADAVAE(SharedLatent):
         return Plan(networks, [optimiser], step)
 
     def _generate(self, A: Tensor) -> Tensor:
-        return draw(*self.attribute_encoder_(A).chunk(2, 1))
+        return draw(*posterior(self.attribute_encoder_, A))

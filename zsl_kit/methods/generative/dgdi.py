@@ -1,6 +1,10 @@
-"""DGDI: a conditional VAE and a WGAN-GP that share one generator, guided by a frozen classifier."""
+"""DGDI, with a function for each equation of Xu et al. (2021). The critic's side of Eq. 2 is in ``nn/critic.py``.
 
-from typing import Any, ClassVar, Literal, Self
+``E``, ``G``, ``D`` and ``C`` are the paper's encoder, generator, critic and frozen classifier. Its features v and
+semantic embeddings s are ``x`` and ``a`` here, as everywhere in the library.
+"""
+
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
@@ -10,18 +14,49 @@ from zsl_kit.core.neural import Neural
 from zsl_kit.core.settings import Count, Positive, Weight, Whole
 from zsl_kit.errors import InputError
 from zsl_kit.methods.generative.presets import preset_name
-from zsl_kit.nn import losses
 from zsl_kit.nn.critic import Critic
+from zsl_kit.nn.hardware import pick_precision
 from zsl_kit.nn.loop import Plan, Terms, adam, descend
-from zsl_kit.nn.networks import draw, mlp, normal_init
+from zsl_kit.nn.losses import cross_entropy, gaussian_kl, reconstruction
+from zsl_kit.nn.networks import draw, mlp, normal_init, posterior
 
 LAMBDA_RANGE = (1e-2, 1e3)
 PROTOTYPE_DRAWS = 32
 
 
-def adapted_lambda(weight: Tensor, penalty: Tensor) -> Tensor:
-    """Raise the gradient penalty's weight by a tenth when the penalty is high, and lower it when low."""
-    factor = torch.where(penalty > 1.05, 1.1, torch.where(penalty < 1.001, 1 / 1.1, 1.0))
+class Batch(NamedTuple):
+    """Real features with their labels and attributes, and the generator's imitation of them."""
+
+    x: Tensor
+    y: Tensor
+    a: Tensor
+    mu: Tensor
+    log_var: Tensor
+    output: Tensor  # of the generator, before any sigmoid
+    fake: Tensor
+
+
+def cvae_terms(batch: Batch, kind: str) -> Terms:
+    """Eq. 1: the generator should rebuild the features, from a latent that stays close to N(0, I)."""
+    return {
+        "reconstruction": reconstruction(batch.output, batch.x, kind),
+        "kl": gaussian_kl(batch.mu, batch.log_var),
+    }
+
+
+def adversarial_loss(D: nn.Module, fake: Tensor, a: Tensor) -> Tensor:
+    """The generator's side of Eq. 2: the critic should rate its features highly."""
+    return -D(fake, a).mean()
+
+
+def classification_loss(C: nn.Module, fake: Tensor, y: Tensor) -> Tensor:
+    """Eq. 3: a classifier of real features should recognise the generated ones."""
+    return cross_entropy(C(fake), y)
+
+
+def adapted_lambda(weight: Tensor, gradient_penalty: Tensor) -> Tensor:
+    """Raise the gradient penalty's weight by a tenth when it is high, and lower it when low."""
+    factor = torch.where(gradient_penalty > 1.05, 1.1, torch.where(gradient_penalty < 1.001, 1 / 1.1, 1.0))
     return (weight * factor).clamp(*LAMBDA_RANGE)
 
 
@@ -47,6 +82,8 @@ class DGDI(Neural, Generative):
         ``"bce"`` ends the generator in a sigmoid, and needs ``preprocess="minmax"``.
     vae_weight, wgan_weight, cls_weight : float
         1, :math:`\gamma` and :math:`\alpha`. Zero leaves a term and its network out.
+    cls_input : "reconstruction" or "prior"
+        Whether the frozen classifier judges the VAE's reconstructions, or features made from fresh noise.
     critic_steps : int
         Critic updates for each generator update, which reuses the last of their batches.
     gradient_penalty : float
@@ -67,6 +104,7 @@ class DGDI(Neural, Generative):
     vae_weight: Weight = 1.0
     wgan_weight: Weight = 1.0
     cls_weight: Weight = 0.1
+    cls_input: Literal["reconstruction", "prior"] = "reconstruction"
     critic_steps: Count = 2
     gradient_penalty: Weight = 10.0
     adaptive_lambda: bool = True
@@ -94,6 +132,7 @@ class DGDI(Neural, Generative):
             cosine_decay=False,
             unseen_samples=300,
             balance_classes=False,
+            prior_samples=0.0,
             softmax_penalty=0.005,
         )
         return model.set_params(**cls.paper_weights | overrides)
@@ -106,77 +145,95 @@ class DGDI(Neural, Generative):
             raise InputError("vae_weight and wgan_weight are both 0, so nothing ties the generator to X.")
 
     def _plan(self, X: Tensor, y: Tensor, A: Tensor) -> Plan:
-        d, k, n = X.shape[1], A.shape[1], self.batch_size
-        latent = self._noise_width()
+        d, k, latent = X.shape[1], A.shape[1], self._noise_width()
         with X.device:
-            encoder = mlp(d + k, self.hidden, 2 * latent, "leaky_relu")
-            self.generator_ = generator = mlp(latent + k, self.hidden, d, "leaky_relu")
-            critic = Critic(d, k, self.hidden).requires_grad_(False)  # it works out its own gradients
-        networks = nn.ModuleList([encoder, generator, critic])
+            E = mlp(d + k, self.hidden, 2 * latent, "leaky_relu")
+            self.generator_ = G = mlp(latent + k, self.hidden, d, "leaky_relu")
+            D = Critic(d, k, self.hidden).requires_grad_(False)  # its gradients are in closed form
+        networks = nn.ModuleList([E, G, D])
         normal_init(networks, 0.02)
         if self.cls_weight:
-            networks.append(classifier := self._frozen_classifier(X, y, len(A)))
-        vae_adam = adam([*encoder.parameters(), *generator.parameters()], self.learning_rate, beta1=0.5)
-        critic_adam = adam(critic.parameters(), self.learning_rate, beta1=0.5)
-        weight = torch.tensor(float(self.gradient_penalty), device=X.device)
-
-        def imitate(x: Tensor, a: Tensor) -> tuple[Tensor, tuple[Tensor, ...]]:
-            """Return the generator's output, a reconstruction if there is a VAE, and the posterior."""
-            if not self.vae_weight:
-                return generator(torch.cat([torch.randn(len(x), latent, device=x.device), a], 1)), ()
-            posterior = encoder(torch.cat([x, a], 1)).chunk(2, 1)
-            return generator(torch.cat([draw(*posterior), a], 1)), posterior
-
-        @torch.no_grad()
-        def update_critic(last: tuple[Tensor, Tensor, Tensor]) -> Terms:
-            batches = [last]
-            if self.critic_steps > 1:  # the generator stands still meanwhile, so one pass makes all fakes
-                x, labels = self._batch(X, y, self.critic_steps - 1)
-                a = A.index_select(0, labels)
-                fake = self._squash(imitate(x, a)[0]).contiguous()
-                batches = [*zip(x.split(n), fake.split(n), a.split(n), strict=True), last]
-            results: list[Tensor] = []
-            for batch, share in zip(batches, torch.rand(len(batches), n, 1, device=X.device), strict=True):
-                results += critic.set_gradients(*batch, share, weight)
-                critic_adam.step()
-            distance, penalty = torch.stack(results).view(-1, 2).mean(0)
-            if self.adaptive_lambda:
-                weight.copy_(adapted_lambda(weight, penalty))
-            return {"wasserstein": distance, "gradient_penalty": penalty, "lambda": weight}
+            networks.append(C := self._frozen_classifier(X, y, len(A)))
+        generator_adam = adam([*E.parameters(), *G.parameters()], self.learning_rate, beta1=0.5)
+        critic_adam = adam(D.parameters(), self.learning_rate, beta1=0.5)
+        lambda_ = X.new_tensor(self.gradient_penalty)
 
         def step() -> Terms:
-            x, labels = self._batch(X, y)
-            a = A.index_select(0, labels)
-            output, posterior = imitate(x, a)
-            fake = self._squash(output := output.contiguous())
-            terms, parts = {}, []
+            x, labels = self.batch(X, y)
+            batch, terms = self._imitate(E, x, labels, A), Terms()
             if self.vae_weight:
-                terms["reconstruction"] = losses.reconstruction(output, x, self.reconstruction)
-                terms["kl"] = losses.gaussian_kl(*posterior)
-                parts.append(self.vae_weight * (terms["reconstruction"] + terms["kl"]))
+                terms |= cvae_terms(batch, self.reconstruction)
             if self.wgan_weight:
-                terms |= update_critic((x, fake.detach(), a))
-                terms["adversarial"] = -critic(fake, a).mean()
-                parts.append(self.wgan_weight * terms["adversarial"])
+                terms |= self._train_critic(D, critic_adam, lambda_, self._critic_batches(E, X, y, A, batch))
+                terms["adversarial"] = adversarial_loss(D, batch.fake, batch.a)
             if self.cls_weight:
-                terms["cls"] = losses.cross_entropy(classifier(fake), labels)
-                parts.append(self.cls_weight * terms["cls"])
-            descend(vae_adam, sum(parts[1:], parts[0]))
-            return terms
+                fake = self._generate(batch.a) if self.cls_input == "prior" else batch.fake
+                terms["cls"] = classification_loss(C, fake, batch.y)
+            extra = self._extra_terms(batch)
+            descend(generator_adam, sum(extra.values(), self.loss(terms)))
+            return terms | extra
 
-        return Plan(networks, [vae_adam, critic_adam], step)
+        return Plan(networks, [generator_adam, critic_adam], step)
+
+    def loss(self, terms: Terms) -> Tensor:
+        """Eq. 4: weigh the terms that the encoder and the generator minimise."""
+        weights = {
+            "reconstruction": self.vae_weight,
+            "kl": self.vae_weight,
+            "adversarial": self.wgan_weight,
+            "cls": self.cls_weight,
+        }
+        return torch.stack([weight * terms[name] for name, weight in weights.items() if name in terms]).sum()
+
+    def _extra_terms(self, batch: Batch) -> Terms:
+        """Return further losses, by name, for a subclass to add to Eq. 4."""
+        return {}
+
+    def _imitate(self, E: nn.Module, x: Tensor, y: Tensor, A: Tensor) -> Batch:
+        """Reconstruct the features. With no VAE, the latents are plain noise."""
+        a = A.index_select(0, y)
+        if self.vae_weight:
+            mu, log_var = posterior(E, torch.cat([x, a], 1))
+        else:
+            mu = log_var = x.new_zeros(len(x), self._noise_width())
+        output = self.generator_(torch.cat([draw(mu, log_var), a], 1))
+        return Batch(x, y, a, mu, log_var, output, self._squash(output))
+
+    @torch.no_grad()
+    def _critic_batches(self, E: nn.Module, X: Tensor, y: Tensor, A: Tensor, last: Batch) -> list[Batch]:
+        """The generator stands still while the critic trains, so one pass makes all the other batches' fakes."""
+        if self.critic_steps == 1:
+            return [last]
+        x, labels = self.batch(X, y, size=(self.critic_steps - 1) * self.batch_size)
+        others = self._imitate(E, x, labels, A)
+        return [*map(Batch, *(part.split(self.batch_size) for part in others)), last]
+
+    def _train_critic(
+        self, D: Critic, optimiser: torch.optim.Optimizer, lambda_: Tensor, batches: list[Batch]
+    ) -> Terms:
+        """Take one step up Eq. 2 on each batch, and then adjust lambda."""
+        in_bfloat16 = pick_precision(self.precision, lambda_.device) == "bfloat16"
+        dtype, results = torch.bfloat16 if in_bfloat16 else torch.float32, list[Tensor]()
+        for batch in batches:
+            share = torch.rand(len(batch.x), 1, device=lambda_.device)
+            results += D.set_gradients(batch.x, batch.fake, batch.a, share, lambda_, dtype)
+            optimiser.step()
+        distance, gradient_penalty = torch.stack(results).view(-1, 2).mean(0)
+        if self.adaptive_lambda:
+            lambda_.copy_(adapted_lambda(lambda_, gradient_penalty))
+        return {"wasserstein": distance, "gradient_penalty": gradient_penalty, "lambda": lambda_}
 
     def _frozen_classifier(self, X: Tensor, y: Tensor, n_classes: int) -> nn.Module:
         classifier = mlp(X.shape[1], self.classifier_hidden, n_classes, self.classifier_activation)
         optimiser = adam(classifier.to(X.device).parameters(), 2e-3)
 
         def step() -> Terms:
-            x, labels = self._batch(X, y)
-            descend(optimiser, loss := losses.cross_entropy(classifier(x), labels))
+            x, labels = self.batch(X, y)
+            descend(optimiser, loss := cross_entropy(classifier(x), labels))
             return {"classifier": loss}
 
-        steps = min(self.n_epochs(len(X)) * self._steps_per_epoch(len(X)), 3000)
-        self._run(Plan(classifier, [optimiser], step), 1, steps)
+        steps = min(self.n_epochs(len(X)) * self.steps_per_epoch(len(X)), 3000)
+        self.run(Plan(classifier, [optimiser], step), 1, steps)
         return classifier.requires_grad_(False)
 
     def _squash(self, output: Tensor) -> Tensor:

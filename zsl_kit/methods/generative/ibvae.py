@@ -1,21 +1,73 @@
-"""The information-bottleneck bidirectional VAE."""
+"""The information-bottleneck bidirectional VAE, with a function for each equation of Zhou et al. (2022).
 
-from typing import Any, NamedTuple, Self, cast
+As in the paper, ``x`` is a batch of features, ``c`` their classes' attributes and ``s`` their latents. ``A`` has
+the attributes of all the classes that compete, and ``y`` each sample's row in it.
+"""
+
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from zsl_kit.core.settings import Positive, Weight
-from zsl_kit.methods.generative.latent import SharedLatent
+from zsl_kit.core.settings import Count, Positive, Weight
+from zsl_kit.methods.generative.latent import Networks, SharedLatent
 from zsl_kit.methods.generative.presets import preset_name
-from zsl_kit.nn import losses
 from zsl_kit.nn.loop import Plan, Terms, adam, descend
-from zsl_kit.nn.networks import Linear, draw, one_hot
+from zsl_kit.nn.losses import centre_calibration, cross_entropy, gaussian_kl, reconstruction
+from zsl_kit.nn.networks import draw, one_hot, posterior
 
 PAPER_LATENT = {"CUB": 256, "SUN": 256, "AWA2": 64, "APY": 64}
 ETA_RANGE, ETA_FACTOR = (1e-6, 1e-2), 1.5
 VARIANCE_BANK = 256
+
+
+class Encoded(NamedTuple):
+    """A batch after one pass through the networks. ``_v`` comes from its features, ``_a`` from its attributes."""
+
+    x: Tensor
+    c: Tensor
+    mu_v: Tensor
+    mu_a: Tensor
+    log_var: Tensor
+    x_v: Tensor
+    x_a: Tensor
+    c_v: Tensor
+    c_a: Tensor
+
+
+def encode(networks: Networks, x: Tensor, c: Tensor, mu_a: Tensor, bias_passing: bool = True) -> Encoded:
+    """Draw a latent from each side, and decode each to both sides. ``mu_a`` is ``E_a(c)``."""
+    mu_v, log_var = posterior(networks.E_v, x)
+    s_v, s_a = draw(mu_v, log_var), draw(mu_a, bias_passing * log_var)
+    s = torch.cat([s_v, s_a])
+    (x_v, x_a), (c_v, c_a) = networks.D_v(s).chunk(2), networks.D_a(s).chunk(2)
+    return Encoded(x, c, mu_v, mu_a, log_var, x_v, x_a, c_v, c_a)
+
+
+def semantic_cross_entropy(c_v: Tensor, A: Tensor, y: Tensor) -> Tensor:
+    """Eq. 4 and 5: the attributes decoded from a sample should point at its class."""
+    return cross_entropy(c_v @ A.T, y)
+
+
+def visual_cross_entropy(x: Tensor, class_features: Tensor, y: Tensor) -> Tensor:
+    """Eq. 7 and 8: a sample should point at the features decoded from its class, ``D_v(E_a(A))``."""
+    return cross_entropy(x @ class_features.T, y)
+
+
+def vae_terms(batch: Encoded, kind: str) -> Terms:
+    r"""Eq. 11: four reconstructions, and the KL divergence to the prior :math:`N(\mu_a, I)`."""
+    pairs = (batch.x_v, batch.x), (batch.x_a, batch.x), (batch.c_v, batch.c), (batch.c_a, batch.c)
+    errors = torch.stack([reconstruction(output, target, kind) for output, target in pairs])
+    return {"reconstruction": errors.sum(), "kl": gaussian_kl(batch.mu_v - batch.mu_a, batch.log_var)}
+
+
+def information_bottleneck(
+    networks: Networks, mu_v: Tensor, log_var: Tensor, mu_a: Tensor, A: Tensor, y: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Eq. 14's two parts: a blend of the two latents should tell the class, yet stay close to N(0, I)."""
+    mu = torch.lerp(mu_a, mu_v, torch.rand(len(mu_v), 1, device=mu_v.device))
+    return semantic_cross_entropy(networks.D_a(draw(mu, log_var)), A, y), gaussian_kl(mu, log_var)
 
 
 def adapted_eta(eta: float, kl: float, capacity: float) -> float:
@@ -23,13 +75,10 @@ def adapted_eta(eta: float, kl: float, capacity: float) -> float:
     return float(np.clip(eta * ETA_FACTOR if kl > capacity else eta / ETA_FACTOR, *ETA_RANGE))
 
 
-class Encoded(NamedTuple):
-    """A batch after one pass through the four networks."""
-
-    mean: Tensor
-    log_var: Tensor
-    centre: Tensor  # the attribute latent of each sample's class
-    dream: Tensor  # features decoded from around that centre
+def some_classes(A: Tensor, y: Tensor, n: int) -> tuple[Tensor, Tensor]:
+    """Return ``n`` rows of ``A``, those of the batch and random others, and the batch's labels among them."""
+    rows = torch.rand(len(A), device=A.device).index_fill_(0, y, 2).topk(n).indices
+    return A.index_select(0, rows), (y[:, None] == rows).int().argmax(1)
 
 
 class IBVAE(SharedLatent):
@@ -62,6 +111,8 @@ class IBVAE(SharedLatent):
     capacity : float or None
         After each epoch, eta rises if that divergence was above this many nats per latent dimension, and
         falls if not. None holds eta fixed.
+    max_classes : int or None
+        With more seen classes than this, a step tells its batch from only this many, drawn at random.
 
     See :class:`ZeroShotClassifier`, :class:`Neural`, :class:`Generative` and :class:`SharedLatent` for the
     shared parameters.
@@ -78,6 +129,7 @@ class IBVAE(SharedLatent):
     bias_passing: bool = True
     eta: Weight = 1e-5
     capacity: Positive | None = 1.0
+    max_classes: Count | None = 160
 
     @classmethod
     def from_paper(cls, dataset: str, **overrides: Any) -> Self:
@@ -102,29 +154,35 @@ class IBVAE(SharedLatent):
             seen_samples=200,
             unseen_samples=400,
             balance_classes=False,
+            prior_samples=0.0,
+            max_classes=None,
         )
         return model.set_params(**overrides)
 
     def uncertainty(self, X: Any) -> np.ndarray:
         """Return the mean of each sample's latent standard deviations."""
         with torch.no_grad():
-            return (0.5 * self._posterior(self.scaler_(self._features(X)))[1]).exp().mean(1).numpy()
+            _, log_var = posterior(self.visual_encoder_, self.preprocessed(self.checked_features(X)))
+        return (0.5 * log_var).exp().mean(1).numpy()
 
     def _plan(self, X: Tensor, y: Tensor, A: Tensor) -> Plan:
         networks = self._build(X, A, self.latent)
         optimiser = adam(networks.parameters(), self.learning_rate, amsgrad=self.amsgrad)
-        everyone = torch.cat([A, self.A_[~self.seen_]])
-        eta = torch.tensor(float(self.eta), device=X.device)
+        eta, A_unseen = X.new_tensor(self.eta), self.A_[~self.seen_]
 
         def step() -> Terms:
-            x, labels = self._batch(X, y)
-            target = one_hot(labels, len(A))
-            centres = self.attribute_encoder_(everyone if self._dreams_unseen() else A).contiguous()
-            terms, batch = self._embedding_terms(x, target, A, centres[: len(A)], labels)
+            x, labels = self.batch(X, y)
+            rivals = A
+            if self.max_classes and len(A) > max(self.max_classes, len(x)):
+                rivals, labels = some_classes(A, labels, max(self.max_classes, len(x)))
+            centres = self.attribute_encoder_(rivals)
+            terms, batch = self.embedding_terms(x, labels, rivals, centres)
             if self.cc_weight:
-                terms["cc"] = losses.centre_calibration(batch.mean, centres[: len(A)], target, self.margin)
-            terms |= self._bottleneck_terms(batch, labels, everyone, centres, eta)
-            descend(optimiser, self._total(terms))
+                terms["cc"] = centre_calibration(
+                    batch.mu_v, centres, one_hot(labels, len(rivals)), self.margin
+                )
+            terms |= self.bottleneck_terms(batch, labels, rivals, A_unseen, eta)
+            descend(optimiser, self.loss(terms))
             return terms
 
         def after_epoch(means: dict[str, float]) -> None:
@@ -133,90 +191,55 @@ class IBVAE(SharedLatent):
 
         return Plan(networks, [optimiser], step, after_epoch)
 
-    def _total(self, terms: Terms) -> Tensor:
-        """Weigh the terms as in Eq. 15 and Section 3.5. Those that are only logged have no weight."""
-        sleep = self.ib_weight * self.sleep_weight
+    def loss(self, terms: Terms) -> Tensor:
+        """Eq. 15: weigh the terms. Those that are only logged have no weight."""
         weights = {
             "reconstruction": 1.0,
             "kl": self.beta,
             "ce_attribute": self.ce_weight,
             "ce_visual": self.ce_weight,
             "cc": self.cc_weight,
-            "ce_latent": 1.0,
-            "gce": 1.0,
             "wake": self.ib_weight,
-            "sleep_seen": sleep,
-            "sleep_unseen": sleep,
+            "sleep_seen": self.ib_weight * self.sleep_weight,
+            "sleep_unseen": self.ib_weight * self.sleep_weight,
         }
-        parts = [terms[k] if w == 1 else w * terms[k] for k, w in weights.items() if k in terms]
-        return torch.stack(parts).sum()
+        return torch.stack([weight * terms[name] for name, weight in weights.items() if name in terms]).sum()
 
-    def _embedding_terms(
-        self, x: Tensor, target: Tensor, A: Tensor, centres: Tensor, labels: Tensor
-    ) -> tuple[Terms, Encoded]:
-        """Return Eq. 11 for the one-hot ``target``, and Eq. 5 and 8 for ``labels``, which may be soft."""
-        n = len(x)
-        mean, log_var = self._posterior(x)
-        centre, a = target @ centres, target @ A
-        latents = draw(torch.cat([mean, centre]), torch.cat([log_var, self._passed(log_var)]))
-        first, activation, last = cast(tuple[Linear, nn.Module, Linear], self.visual_decoder_)
-        hidden = activation(first(torch.cat([latents, centres]) if self.ce_weight else latents))
-        hidden, class_hidden = hidden.split([2 * n, len(hidden) - 2 * n])
-        features, attributes = last(hidden).contiguous(), self.attribute_decoder_(latents).contiguous()
-        errors = losses.reconstruction(features, torch.cat([x, x]), self.reconstruction)
-        errors = errors + losses.reconstruction(attributes, torch.cat([a, a]), self.reconstruction)
-        terms = {"reconstruction": 2 * errors, "kl": losses.gaussian_kl(mean - centre, log_var)}
+    def embedding_terms(self, x: Tensor, y: Tensor, A: Tensor, centres: Tensor) -> tuple[Terms, Encoded]:
+        """Return Eq. 9 and 11 for a batch. ``centres`` is ``E_a(A)``; ``y`` holds labels, or soft ones as rows."""
+        own = one_hot(y if y.ndim == 1 else y.argmax(1), len(A))
+        batch = encode(self.networks, x, own @ A, own @ centres, self.bias_passing)
+        terms = vae_terms(batch, self.reconstruction)
         if self.ce_weight:
-            terms["ce_attribute"] = losses.cross_entropy(attributes[:n] @ A.T, labels)
-            # x . (W h + b) = (x W) . h, plus a term that the softmax ignores: no class needs decoding in full.
-            terms["ce_visual"] = losses.cross_entropy(last.transposed(x) @ class_hidden.T, labels)
-        return terms, Encoded(mean, log_var, centre, features[n:].detach())
+            terms["ce_attribute"] = semantic_cross_entropy(batch.c_v, A, y)
+            terms["ce_visual"] = visual_cross_entropy(x, self.visual_decoder_(centres), y)
+        return terms, batch
 
-    def _bottleneck_terms(
-        self, batch: Encoded, labels: Tensor, everyone: Tensor, centres: Tensor, eta: Tensor
-    ) -> Terms:
-        """Return Eq. 14 for each phase. ``everyone`` and ``centres`` list the seen classes first."""
+    def bottleneck_terms(self, batch: Encoded, y: Tensor, A: Tensor, A_unseen: Tensor, eta: Tensor) -> Terms:
+        """Return Eq. 13: Eq. 14 awake on real features, and asleep on features that the model has dreamt."""
         if not self.ib_weight:
             return {}
-        n, n_seen = len(labels), int(self.seen_.sum())
-        phases, dreams = {"wake": (batch.centre, labels, n_seen)}, []
-        if self.sleep_seen and self.sleep_weight:
-            phases["sleep_seen"] = phases["wake"]
-            dreams.append(batch.dream)
-        if self._dreams_unseen():
-            imagined = torch.randint(n_seen, len(everyone), (n,), device=labels.device)
-            centre = one_hot(imagined, len(everyone)) @ centres
-            phases["sleep_unseen"] = (centre, imagined, len(everyone))
+        E_v, E_a, _, D_v = networks = self.networks
+        ce, kl = information_bottleneck(networks, batch.mu_v, batch.log_var, batch.mu_a, A, y)
+        terms = {"wake": ce + eta * kl, "ib_kl": kl, "eta": eta}
+        if self.sleep_weight and self.sleep_seen:
+            ce, kl = information_bottleneck(networks, *posterior(E_v, batch.x_a.detach()), batch.mu_a, A, y)
+            terms["sleep_seen"] = ce + eta * kl
+        if self.sleep_weight and self.sleep_unseen and len(A_unseen):
+            A_all = torch.cat([A, A_unseen])
+            y = torch.randint(len(A), len(A_all), (len(y),), device=y.device)
+            mu_a = E_a(A_all.index_select(0, y))
             with torch.no_grad():
-                dreams.append(self.visual_decoder_(draw(centre, self._passed(batch.log_var))))
-        mean, log_var = batch.mean, batch.log_var
-        if dreams:
-            mean, log_var = map(
-                torch.cat, zip((mean, log_var), self._posterior(torch.cat(dreams)), strict=True)
-            )
-        own_centres = torch.cat([centre for centre, _, _ in phases.values()])
-        blend = torch.lerp(own_centres, mean, torch.rand(len(mean), 1, device=mean.device))
-        logits = self.attribute_decoder_(draw(blend, log_var)) @ everyone.T
-        terms = {}
-        for (name, (_, true, rivals)), scores, *posterior in zip(
-            phases.items(), logits.split(n), blend.split(n), log_var.split(n), strict=True
-        ):
-            kl = losses.gaussian_kl(*posterior)
-            terms[name] = torch.addcmul(losses.cross_entropy(scores[:, :rivals], true), eta, kl)
-            terms.setdefault("ib_kl", kl)
-        return terms | {"eta": eta}
+                dream = D_v(draw(mu_a, self.bias_passing * batch.log_var))
+            ce, kl = information_bottleneck(networks, *posterior(E_v, dream), mu_a, A_all, y)
+            terms["sleep_unseen"] = ce + eta * kl
+        return terms
 
-    def _dreams_unseen(self) -> bool:
-        return bool(self.ib_weight and self.sleep_weight and self.sleep_unseen and not self.seen_.all())
-
-    def _passed(self, log_var: Tensor) -> Tensor:
-        return log_var if self.bias_passing else torch.zeros_like(log_var)
-
-    def _finish(self, X: Tensor, y: Tensor) -> None:
+    def _score_all_classes(self, X: Tensor, y: Tensor) -> None:
         """Keep some variances of seen samples, which unseen classes borrow."""
         rows = torch.randperm(len(X), device=X.device)[:VARIANCE_BANK]
-        self.log_vars_ = self._passed(self._posterior(X[rows])[1])
-        super()._finish(X, y)
+        self.log_vars_ = self.bias_passing * posterior(self.visual_encoder_, X[rows])[1]
+        super()._score_all_classes(X, y)
 
     def _generate(self, A: Tensor) -> Tensor:
         borrowed = torch.randint(len(self.log_vars_), (len(A),), device=A.device)

@@ -1,16 +1,25 @@
 """Four networks around one latent space, shared by IB-VAE and CADA-VAE."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from zsl_kit.core.generative import Generative
 from zsl_kit.core.neural import Neural
-from zsl_kit.core.preprocessing import CHUNK
 from zsl_kit.core.settings import Count, Positive, Share
+from zsl_kit.core.statistics import CHUNK
 from zsl_kit.core.task import Task
-from zsl_kit.nn.networks import draw, mlp
+from zsl_kit.nn.networks import draw, mlp, posterior
+
+
+class Networks(NamedTuple):
+    """The encoders and decoders of visual features and of attributes."""
+
+    E_v: nn.Module
+    E_a: nn.Module
+    D_a: nn.Module
+    D_v: nn.Module
 
 
 class SharedLatent(Neural, Generative):
@@ -57,23 +66,20 @@ class SharedLatent(Neural, Generative):
             self.attribute_decoder_ = mlp(self.latent, self.attribute_decoder_hidden, k)
             self.visual_decoder_ = mlp(self.latent, self.visual_decoder_hidden, d)
         self.attribute_encoder_[1] = nn.LeakyReLU(self.attribute_leak)
-        return self._networks()
+        return nn.ModuleList(self.networks)
 
     def _width(self, task: Task) -> int:
         return self.latent
 
-    def _networks(self) -> nn.Module:
-        return nn.ModuleList(
-            [self.visual_encoder_, self.attribute_encoder_, self.attribute_decoder_, self.visual_decoder_]
+    @property
+    def networks(self) -> Networks:
+        """The four networks, under the symbols of the equations."""
+        return Networks(
+            self.visual_encoder_, self.attribute_encoder_, self.attribute_decoder_, self.visual_decoder_
         )
 
-    def _posterior(self, X: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the mean and the log variance of each sample's latent."""
-        mean, log_var = self.visual_encoder_(X).contiguous().chunk(2, 1)
-        return mean, log_var
-
     def _embed(self, X: Tensor) -> Tensor:
-        return self._posterior(X)[0]
+        return posterior(self.visual_encoder_, X)[0]
 
     def _prototypes(self, A: Tensor) -> Tensor:
         return self.attribute_encoder_(A)[:, : self.latent]
@@ -88,5 +94,6 @@ class SharedLatent(Neural, Generative):
         turns = torch.arange(self.seen_samples, device=y.device) % counts[:, None]
         rows = order[((counts.cumsum(0) - counts)[:, None] + turns).flatten()]
         used, position = rows.unique(return_inverse=True)
-        posterior = torch.cat([self.visual_encoder_(X[chunk]) for chunk in used.split(CHUNK)])
-        return draw(*posterior[position].chunk(2, 1)), y[rows]
+        encoded = [posterior(self.visual_encoder_, X[chunk]) for chunk in used.split(CHUNK)]
+        mu, log_var = map(torch.cat, zip(*encoded, strict=True))
+        return draw(mu[position], log_var[position]), y[rows]

@@ -1,29 +1,48 @@
 """What the transductive wrappers share."""
 
+import traceback
 import warnings
 from copy import deepcopy
-from dataclasses import field
+from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 from torch import Tensor
 
 from zsl_kit.analysis.pseudo_labels import Round
 from zsl_kit.core.estimator import ZeroShotClassifier
-from zsl_kit.core.predictor import Predictor
+from zsl_kit.core.predictor import Predictor, Rehearsal, padded
 from zsl_kit.core.preprocessing import FeatureScaler
+from zsl_kit.core.recipes import choose_scalings
 from zsl_kit.core.task import Task
+from zsl_kit.core.wrapper import Wrapper
 from zsl_kit.data import Dataset, Split
 from zsl_kit.data.copies import row_signatures
 from zsl_kit.errors import InputError
 from zsl_kit.methods.transductive.evidence import confirmed, evidence
-from zsl_kit.nn.hardware import CPU, seeded
 
 
-class Transductive(Predictor):
+@dataclass
+class Pool:
+    """Unlabeled features, a mask of the ``classes`` that they may be of, and a whitening of the training samples."""
+
+    X: np.ndarray
+    classes: np.ndarray
+    whitener: FeatureScaler
+
+    def softmax(self, scores: np.ndarray | Tensor) -> Tensor:
+        """Return the probabilities of the classes that the pool may hold."""
+        return torch.as_tensor(scores).masked_fill(torch.from_numpy(~self.classes), -torch.inf).softmax(1)
+
+    def probabilities(self, model: Predictor) -> Tensor:
+        """Return a model's calibrated probabilities of those classes."""
+        return self.softmax(model.decision_function(self.X) / model.temperature_)
+
+
+class Transductive(Wrapper):
     """Fit ``model`` as usual, then adapt a copy of it to a pool of unlabeled samples.
 
     The adapted model gets its own calibration: the whole procedure first runs on the held-out seen classes,
@@ -31,41 +50,40 @@ class Transductive(Predictor):
 
     Parameters
     ----------
-    model : ZeroShotClassifier
-        The inductive start. Its seed, device and ``calibrate`` hold for the wrapper too.
+    model : an inductive model
+        The start. Its seed, device and ``calibrate`` hold for the wrapper too.
     pool : "mixed" or "unseen"
         ``"mixed"``: the pool may hold any classes. ``"unseen"``: it is known to hold unseen classes only, as
         in the papers, which tells the model something that a user rarely knows.
     cautious : bool
         Use what was learnt only for the unseen classes whose samples stand out in the pool as a group of their
-        own; the others keep their inductive scores. The papers trust the pool to hold every unseen class.
+        own. In a mixed pool that group may be of a class that the table lacks, so there every unseen class also
+        keeps its inductive score, and takes the better of the two. The papers trust the pool.
 
     Attributes
     ----------
-    inductive_, model_ : ZeroShotClassifier
+    inductive_, model_ : models
         The model before and after it saw the pool.
-    confirmed_ : bool array of shape (n_classes,)
-        The unseen classes that were found in the pool.
+    confirmed_, anchored_ : bool arrays of shape (n_classes,)
+        The unseen classes that were found in the pool, and those that keep their inductive score.
     rounds_ : list of Round
         The pool's pseudo-labels, their confidence, and which were kept, in each round.
     """
 
-    model: Any = field(kw_only=False)
     pool: Literal["mixed", "unseen"] = "mixed"
     cautious: bool = True
 
-    __metadata_request__fit = {"attributes": True, "unlabeled": True}  # noqa: RUF012
+    __metadata_request__fit = {"unlabeled": True, "text_features": True}  # noqa: RUF012
     needs: ClassVar[tuple[type[ZeroShotClassifier], str]] = (ZeroShotClassifier, "an inductive method")
 
-    def _adapt(self, model: Any, task: Task, pool: Tensor) -> tuple[ZeroShotClassifier, list[Round]]:
-        """Return a model that has learnt from the pool's features. ``model`` is a copy, free to change."""
+    def _adapt(self, model: Any, task: Task, pool: Pool) -> tuple[Any, list[Round]]:
+        """Return a model that has learnt from the pool. ``model`` is a copy, free to change."""
         raise NotImplementedError
 
     def check_settings(self) -> None:
         super().check_settings()
-        if not isinstance(self.model, self.needs[0]):
+        if isinstance(self.model, Transductive) or not isinstance(self.model.method, self.needs[0]):
             raise InputError(f"{type(self).__name__} wraps {self.needs[1]}, not {self.model!r}.")
-        self.model.check_settings()
 
     def fit(
         self,
@@ -74,117 +92,110 @@ class Transductive(Predictor):
         attributes: Any = None,
         unlabeled: Any = None,
         *,
+        text_features: Any = None,
         origin: dict[str, Any] | None = None,
     ) -> Self:
-        """Train as an inductive method does, then learn from the features in ``unlabeled``."""
+        """Train as the inductive model does, then learn from the features in ``unlabeled``.
+
+        In a Pipeline, pass ``transform_input=["unlabeled"]``, so that the pool goes through the earlier steps too.
+        """
         self.check_settings()
-        task = Task.checked(X, y, attributes, origin)
+        task = Task.checked(X, y, attributes, origin, text_features)
+        features = self._checked_pool(task, unlabeled)
+        start, task, rehearsals = self.model.fit_task(task)
+        fitted, pool = self._adapted(start, task, features, np.ones_like(task.seen))
+
+        trials, pools = [], []
+        for model, training, validation in rehearsals if start.method.calibrate else ():
+            hidden = ~training.seen[validation.y]
+            unlabeled = validation.take(hidden if self.pool == "unseen" else slice(None)).X.numpy()
+            trial, trial_pool = self._adapted(model, training, unlabeled, training.seen | validation.seen)
+            trials.append(Rehearsal(trial, training, validation))
+            pools.append(trial_pool)
+        if trials:
+            fitted.model_.calibrate_on(task, [each._replace(model=each.model.model_) for each in trials])
+
+        fitted._confirm(task, pool)
+        for (trial, training, _), trial_pool in zip(trials, pools, strict=True):
+            trial._confirm(training, trial_pool)
+        if trials:
+            fitted._validate(task, trials)
+        if not fitted.confirmed_.any():
+            warnings.warn(
+                "No unseen class stands out in the pool, so the model stays inductive.", stacklevel=2
+            )
+        return self._become(fitted)
+
+    def _checked_pool(self, task: Task, unlabeled: Any) -> np.ndarray:
         if unlabeled is None:
             raise InputError(
                 f"{type(self).__name__} needs a pool: pass its features as fit(..., unlabeled=)."
             )
         if task.seen.all():
             raise InputError("Every class in attributes has samples in y. Add rows for the unseen classes.")
-        fitted = clone(self)
-        fitted._note_task(task)
-        fitted._fit_pool(task, fitted._features(unlabeled, "The unlabeled pool"))
-        return self._become(fitted)
-
-    def _fit_pool(self, task: Task, pool: Tensor) -> None:
-        start, rehearsal = self.model._fit_copy(task)
-        self._learn(start, task, pool, "learning from the pool")
-        validation = None
-        if self.model.calibrate:
-            train, fold = task.hold_out(self.seed_)
-            fold_pool = fold.X[~train.seen[fold.y] if self.pool == "unseen" else slice(None)]
-            trial = clone(self)
-            trial._note_task(train)
-            trial._learn(rehearsal, train, fold_pool, "rehearsal on a pool")
-            trial.model_._calibrate(fold)
-            self.model_._copy_calibration(trial.model_)
-            trial._confirm(train, fold_pool)
-            validation = trial._validate(fold)
-        self._confirm(task, pool)
-        self.validation_ = validation
-        if not self.confirmed_.any():
-            warnings.warn(
-                "No unseen class stands out in the pool, so the model stays inductive.", stacklevel=3
+        blank = self.fresh()
+        blank._note_task(task)
+        features = blank.checked_features(unlabeled, "The unlabeled pool")
+        if called_by_pipeline_without("unlabeled"):
+            raise InputError(
+                "In a Pipeline, the unlabeled pool would skip the earlier steps. Enable metadata routing and pass "
+                "Pipeline(..., transform_input=['unlabeled']), or transform X and the pool before fitting."
             )
+        return features
 
-    def _learn(self, start: Any, task: Task, pool: Tensor, stage: str) -> None:
-        self.inductive_, self.seed_ = start, start.seed_
-        self.pool_signatures_ = row_signatures(pool.numpy())
-        self._whitener = start.scaler_
-        if start.preprocess != "whiten":
-            self._whitener = FeatureScaler.fit(task.X, start._labels(task), "whiten")
-        order = self.pool_signatures_.argsort(kind="stable")  # so that the pool's own order is irrelevant
-        model = deepcopy(start)
-        model._stage = stage
-        with seeded(self.seed_, start._device()), torch.no_grad():
-            self.model_, rounds = self._adapt(model, task, pool[order])
-        self.model_._move(CPU)
-        self.rounds_ = [Round(*(values[order.argsort()] for values in vars(r).values())) for r in rounds]
+    def _adapted(
+        self, start: Any, task: Task, features: np.ndarray, present: np.ndarray
+    ) -> tuple[Self, Pool]:
+        """Return a copy that has learnt from these features, which are of the ``present`` classes at most."""
+        wrapper, method = self.fresh(), start.method
+        wrapper._note_task(task)
+        wrapper.inductive_, wrapper.pool_signatures_ = start, row_signatures(features)
+        whitener = method.scaler_
+        if method.preprocess != "whiten":
+            recipe = choose_scalings(task, "auto", "range")["feature_scaling"]
+            whitener = FeatureScaler.fit(task.X, recipe).whiten(task.X, task.labels, "auto", method.shrinkage)
+        order = wrapper.pool_signatures_.argsort(kind="stable")  # so that the pool's own order is irrelevant
+        pool = Pool(features[order], present & ~task.seen if self.pool == "unseen" else present, whitener)
+        wrapper.model_, rounds = wrapper._adapt(deepcopy(start), task, pool)
+        wrapper.rounds_ = [Round(*(values[order.argsort()] for values in vars(r).values())) for r in rounds]
+        return wrapper, pool
 
-    def _confirm(self, task: Task, pool: Tensor) -> None:
-        """Decide for which unseen classes the adapted model is used."""
+    def _confirm(self, task: Task, pool: Pool) -> None:
+        """Decide for which unseen classes the adapted model is used, and for which the inductive one."""
         self.confirmed_ = ~self.seen_
         if self.cautious:
-            among = self.classes_[~self.seen_] if self.pool == "unseen" else None
-            labels = torch.from_numpy(self.model_.predict_proba(pool, among).argmax(1))
-            prior = torch.from_numpy(self.inductive_.predict_proba(pool, among)).float()
-            training = self._whitener(task.X), self.inductive_._labels(task)
-            strength = evidence(self._whitener(pool), labels, prior, torch.from_numpy(self.seen_), *training)
-            self.confirmed_[~self.seen_] = confirmed(strength[~self.seen_]).numpy()
+            labels, prior = pool.probabilities(self.model_).argmax(1), pool.probabilities(self.inductive_)
+            points, X = pool.whitener(torch.from_numpy(pool.X)), pool.whitener(task.X)
+            strength = evidence(points, labels, prior, torch.from_numpy(self.seen_), X, task.labels)
+            self.confirmed_ = padded(
+                confirmed(strength[~self.seen_ & pool.classes]).numpy(), ~self.seen_ & pool.classes
+            )
+        self.anchored_ = ~self.seen_ & (~self.confirmed_ | (self.cautious and self.pool == "mixed"))
         if not self.confirmed_.any():
-            self.model_ = self.inductive_
-        self._copy_calibration(self.model_)
+            self.model_: Any = self.inductive_
+        self.penalty_, self.temperature_ = self.model_.penalty_, self.model_.temperature_
+        self.penalty_shares_ = self.model_.penalty_shares_
+        self._measure_scores(task)
 
-    def _extend(self, new: pd.DataFrame, learn: bool = True) -> np.ndarray:
-        """The pool said nothing of the new classes, so they count as unconfirmed."""
-        found = self.classes_[self.confirmed_]
-        old = super()._extend(new)
-        self.confirmed_ = np.isin(self.classes_, found)
-        if len(found):
-            self.model_._extend(new, learn=False)
-        self.inductive_._extend(new)
-        self.model_ = self.model_ if len(found) else self.inductive_
-        return old
-
-    def _probabilities(self, model: ZeroShotClassifier, scores: Tensor, penalty: float, T: float) -> Tensor:
-        """Return the softmax of the pool's scores, over the classes that it may hold."""
-        seen = torch.from_numpy(model.seen_).to(scores.device)
-        return (
-            torch.where(seen, scores - (penalty if self.pool == "mixed" else torch.inf), scores) / T
-        ).softmax(1)
-
-    def _class_scores(self, X: Tensor) -> Tensor:
-        """Score as the adapted model does; but an unconfirmed class leads or trails the rest as it did before."""
-        scores, trusted = self.model_._class_scores(X), torch.from_numpy(self.seen_ | self.confirmed_)
-        if trusted.all() or not self.confirmed_.any():
+    def _class_scores(self, X: np.ndarray) -> np.ndarray:
+        """Score as the adapted model does. An anchored class leads or trails the others at least as it did before."""
+        scores = self.model_.raw_scores(X)
+        if not (self.anchored_.any() and self.confirmed_.any()):
             return scores
-        start, seen = self.inductive_, torch.from_numpy(self.seen_)
-        before = (start._class_scores(X) - start.penalty_ * seen) * (self.temperature_ / start.temperature_)
-        best_now, best_before = (
-            s[:, trusted].amax(1, keepdim=True) for s in (scores - self.penalty_ * seen, before)
-        )
-        return torch.where(trusted, scores, before - best_before + best_now)
+        now = scores - (self.penalty_ * self.penalty_shares_).astype(scores.dtype)
+        before = self.inductive_.decision_function(X) * (self.temperature_ / self.inductive_.temperature_)
+        best_now, best_before = (each[:, ~self.anchored_].max(1, keepdims=True) for each in (now, before))
+        adapted = np.where(self.seen_ | self.confirmed_, scores, -np.inf)
+        return np.maximum(adapted, np.where(self.anchored_, before - best_before + best_now, -np.inf))
 
-    def transform(self, X: Any) -> np.ndarray:
-        """Return samples in the space where the adapted model decides."""
-        features = self._features(X)
-        return self.model_.transform(features)
-
-    def prototypes(self, rows: Any = None) -> np.ndarray:
-        """Return the adapted model's prototypes."""
-        self._require_fit()
-        return self.model_.prototypes(rows)
-
-    def __getattr__(self, name: str) -> Any:
-        """Offer what the adapted model offers, where it does, and the last loss curves that there are."""
-        if name in ("sample", "uncertainty", "similarity", "history_") and "model_" in vars(self):
-            untrained = name == "history_" and not hasattr(self.model_, name)
-            return getattr(self.inductive_ if untrained else self.model_, name)
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+    def extend(self, attributes: pd.DataFrame, text_features: pd.DataFrame | None = None) -> np.ndarray:
+        """The pool said nothing of the new classes, so they have their inductive scores only."""
+        self.inductive_.extend(attributes, text_features)
+        if self.model_ is not self.inductive_:
+            self.model_.extend(attributes, text_features)
+        old = super().extend(self.inductive_.attributes_.loc[attributes.index])
+        self.confirmed_, self.anchored_ = padded(self.confirmed_, old), padded(self.anchored_, old) | ~old
+        return old
 
     def test_pool(self, data: Dataset) -> Split:
         """Return the test samples that make a pool of this kind."""
@@ -201,7 +212,19 @@ class Transductive(Predictor):
         return f"transductive, {self.pool} pool, {relation}"
 
 
-def labelling(model: ZeroShotClassifier, probabilities: Tensor, kept: Tensor | None = None) -> Round:
+def called_by_pipeline_without(argument: str) -> bool:
+    """Say whether a Pipeline is fitting this model, and hands it ``argument`` untransformed.
+
+    scikit-learn gives a last step no other way to know that its samples have been through earlier steps.
+    """
+    callers = (
+        frame.f_locals.get("self") for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name == "fit"
+    )
+    pipelines = (each for each in callers if isinstance(each, Pipeline) and len(each) > 1)
+    return any(argument not in (each.transform_input or ()) for each in pipelines)
+
+
+def labelling(model: Predictor, probabilities: Tensor, kept: Tensor | None = None) -> Round:
     """Describe the pool's probabilities. Without ``kept``, every sample is."""
     (first, second), (best, _) = (part.T.cpu() for part in probabilities.topk(2))
     mask = np.ones(len(first), bool) if kept is None else kept.cpu().numpy()

@@ -1,37 +1,50 @@
 """Soft k-means on the pool, anchored at the predicted prototypes."""
 
+from typing import Any, Self
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from zsl_kit.analysis.pseudo_labels import Round
-from zsl_kit.core.estimator import ZeroShotClassifier, spread_out
-from zsl_kit.core.preprocessing import class_means
+from zsl_kit.core.predictor import padded
+from zsl_kit.core.preprocessing import FeatureScaler
+from zsl_kit.core.regression import KernelRidge
 from zsl_kit.core.settings import Count, Positive
+from zsl_kit.core.statistics import class_means
 from zsl_kit.core.task import Task
-from zsl_kit.methods.generative.gaussian import Gaussian, KernelRidge
-from zsl_kit.methods.transductive.base import Transductive, labelling
+from zsl_kit.methods.generative.gaussian import Gaussian
+from zsl_kit.methods.transductive.base import Pool, Transductive, labelling
 from zsl_kit.methods.transductive.evidence import left_out_likelihoods, log_likelihoods
 from zsl_kit.nn.losses import squared_distances
 
 TEMPERATURE = 1.5
-MAX_DRIFT = (
-    0.005  # of the variance within classes: held-out samples stay below 0.002, a new font is above 0.01
-)
+# A share of the variance within classes. Held-out samples stay below 0.002, and a new font is above 0.01.
+MAX_DRIFT = 0.005
 
 
 class Clusters(Gaussian):
     """Gaussians at given centres, in whitened features: what :class:`AnchoredClustering` predicts with."""
 
-    def _finish(self, X: Tensor, y: Tensor) -> None:
-        self._describe_classes(X, y)
-        self.centres_ = super()._prototypes(self.A_)
-        self.centres_[self.seen_] = self.means_
-        self.counts_ = X.new_ones(len(self.A_))
-        self.counts_[self.seen_] = y.bincount().float()
+    @classmethod
+    def of_seen_classes(cls, method: Any, task: Task, whitener: FeatureScaler) -> Self:
+        """Return clusters at the seen classes' means. ``method`` lends its seed and its preprocessed attributes."""
+        clusters = cls(calibrate=False, random_state=method.seed_)
+        clusters._note_task(task)
+        clusters.seed_, clusters.chosen_, clusters.scaler_ = method.seed_, method.chosen_, whitener
+        clusters.attribute_scaler_, clusters.A_ = method.attribute_scaler_, method.A_
+        clusters._choose_and_fit(whitener(task.X), task.labels, None, ())
+        return clusters
 
-    def _score_new_classes(self, old: np.ndarray, learn: bool) -> None:
-        self.centres_, self.counts_ = spread_out(self.centres_, old), spread_out(self.counts_, old)
+    def _score_all_classes(self, X: Tensor, y: Tensor) -> None:
+        self._describe_classes(X, y)
+        self.centres_, self.counts_ = super()._prototypes(self.A_), X.new_ones(len(self.A_))
+        self.centres_[self.seen_], self.counts_[self.seen_] = self.means_, y.bincount().float()
+
+    def _score_new_classes(self, old: np.ndarray) -> None:
+        self.centres_, self.counts_ = (
+            torch.from_numpy(padded(v.numpy(), old)) for v in (self.centres_, self.counts_)
+        )
         self.centres_[~old], self.counts_[~old] = super()._prototypes(self.A_[~old]), 1
 
     def _prototypes(self, A: Tensor) -> Tensor:
@@ -43,6 +56,9 @@ class Clusters(Gaussian):
 
     def _scores(self, X: Tensor) -> Tensor:
         return log_likelihoods(squared_distances(X, self.centres_), self.counts_)
+
+    def _penalty_unit(self) -> float:
+        return 1.0  # the scores are log likelihoods in every fit
 
 
 class AnchoredClustering(Transductive):
@@ -71,24 +87,18 @@ class AnchoredClustering(Transductive):
     rounds: Count = 20
     anchor: Positive = 8.0
 
-    def _adapt(self, model: ZeroShotClassifier, task: Task, pool: Tensor) -> tuple[Clusters, list[Round]]:
-        whitened = model.preprocess == "whiten"
-        clusters = Clusters(n_components=model.n_components, calibrate=False, random_state=self.seed_)
-        clusters.seed_ = self.seed_
-        clusters._train(task, scaler=self._whitener)
-        unseen, points = torch.from_numpy(~model.seen_), clusters.scaler_(pool)
+    def _adapt(self, model: Any, task: Task, pool: Pool) -> tuple[Clusters, list[Round]]:
+        clusters = Clusters.of_seen_classes(model.method, task, pool.whitener)
+        seen, points = torch.from_numpy(task.seen), clusters.preprocessed(pool.X)
         anchors = torch.from_numpy(model.prototypes())
-        if not (
-            whitened and type(model)._embed is ZeroShotClassifier._embed and model.similarity == "euclidean"
-        ):
-            anchors = KernelRidge.fit(anchors[~unseen], clusters.means_)(anchors)
-        anchors = torch.where(unseen[:, None], anchors, clusters.centres_)
+        if not np.array_equal(model.transform(pool.X[:1]), clusters.transform(pool.X[:1])):  # another space
+            anchors = KernelRidge.fit(anchors[seen], clusters.means_)(anchors)
+        anchors[seen] = clusters.means_
 
-        scores = torch.from_numpy(model.raw_scores(pool))
-        p, rounds = self._probabilities(model, scores, model.penalty_, model.temperature_), []
+        p, rounds = pool.probabilities(model), []
         log_prior = p.clamp_min(1e-9).log()
-        drifted = drift(points, p.argmax(1), anchors, ~unseen) > MAX_DRIFT * clusters.spread_.square().sum()
-        free = unseen | drifted
+        drifted = drift(points, p.argmax(1), anchors, seen) > MAX_DRIFT * clusters.spread_.square().sum()
+        free = ~seen | drifted
         for _ in range(self.rounds):
             rounds.append(labelling(model, p))
             ties = anchors[free] + drifted * (points.mean(0) - p.mean(0) @ anchors)
@@ -96,7 +106,7 @@ class AnchoredClustering(Transductive):
             clusters.counts_[free] = sizes = self.anchor + shares.sum(0)
             clusters.centres_[free] = (self.anchor * ties + shares.T @ points) / sizes[:, None]
             fits = left_out_likelihoods(points, clusters.centres_, clusters.counts_, p * free)
-            p = self._probabilities(model, log_prior + fits / TEMPERATURE, 0.0, 1.0)
+            p = pool.softmax(log_prior + fits / TEMPERATURE)
         return clusters, rounds
 
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from zsl_kit.core.preprocessing import class_means
+from zsl_kit.core.statistics import class_means
 from zsl_kit.nn.losses import squared_distances
 
 MIN_SAMPLES, ENOUGH_SAMPLES = 4, 30

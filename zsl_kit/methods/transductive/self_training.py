@@ -1,21 +1,26 @@
 """IB-VAE's transductive stage: the networks train on filtered pseudo-labels, under a robust loss."""
 
-from dataclasses import replace
-from typing import Literal
+import math
+from typing import Any, Literal, Self
 
+import numpy as np
 import pandas as pd
-import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from zsl_kit.analysis.pseudo_labels import Round
-from zsl_kit.core.settings import Count, Positive, Share
+from zsl_kit.core.predictor import scores_before_penalty
+from zsl_kit.core.settings import Count, Positive, Share, Weight
 from zsl_kit.core.task import Task
 from zsl_kit.methods.generative.ibvae import IBVAE
-from zsl_kit.methods.transductive.base import Transductive, labelling
-from zsl_kit.methods.transductive.self_learning import refit_softmax
+from zsl_kit.methods.transductive.base import Pool, Transductive, labelling
+from zsl_kit.methods.transductive.self_learning import pseudo_examples
 from zsl_kit.nn.loop import Plan, Terms, adam, descend
 from zsl_kit.nn.losses import cross_entropy, generalized_cross_entropy
-from zsl_kit.nn.networks import one_hot
+
+
+def latent_logits(mu_v: Tensor, centres: Tensor) -> Tensor:
+    """Eq. 16, before its softmax: how well each sample's latent agrees with each class's."""
+    return mu_v @ centres.T
 
 
 class SelfTraining(Transductive):
@@ -28,8 +33,9 @@ class SelfTraining(Transductive):
 
     .. math:: L_{GCE} = (1 - p_{\tilde y}^q) / q.
 
-    The softmax is refitted after each round, with the kept samples among its examples. In a mixed pool, the
-    penalty on seen classes is set in each round so that as many samples are labelled unseen as at the start.
+    The softmax is refitted after each round. In a mixed pool, which the paper does not treat, the penalty on seen
+    classes is set in each round so that as many samples are labelled unseen as at the start. The defaults add
+    rounds, ``anchor`` and caution to the paper's method; :meth:`from_paper` leaves them out.
 
     Parameters
     ----------
@@ -38,10 +44,13 @@ class SelfTraining(Transductive):
         An epoch has as many steps as one of the inductive fit, within that fit's range of steps.
     loss : "gce" or "ce"
         ``"ce"`` puts plain cross-entropy in place of GCE.
+    gce_weight : float
+        The weight of that term.
     pool_vae : bool
         Whether kept samples get the VAE loss, with their pseudo-label's attributes.
-    anchor : float
-        In the softmax, all generated latents of an unseen class weigh as much as this many kept samples.
+    anchor : float or None
+        Kept samples join the softmax's examples, where all generated latents of an unseen class weigh as much as
+        this many of them. With None, they train the networks only.
     """
 
     r: Positive = 1.4
@@ -49,75 +58,95 @@ class SelfTraining(Transductive):
     rounds: Count = 5
     epochs_per_round: Count = 2
     loss: Literal["gce", "ce"] = "gce"
+    gce_weight: Weight = 1.0
     pool_vae: bool = True
-    anchor: Positive = 10.0
+    anchor: Positive | None = 10.0
 
     needs = (IBVAE, "an IBVAE")
 
-    def _adapt(self, model: IBVAE, task: Task, pool: Tensor) -> tuple[IBVAE, list[Round]]:
-        model._move(model._device())
-        X, y = model._tensors(task)
-        pool = model.scaler_(pool).to(X.device)
-        seen = torch.from_numpy(model.seen_).to(X.device)
-        optimiser = adam(
-            model._networks().requires_grad_().parameters(), model.learning_rate, amsgrad=model.amsgrad
+    @classmethod
+    def from_paper(cls, dataset: str, **overrides: Any) -> Self:
+        """Return the published method around the published IB-VAE. Keywords, ``model`` among them, override it.
+
+        The paper labels the pool once. It does not say how long it then trains; here that is ten epochs.
+        """
+        model = cls(
+            IBVAE.from_paper(dataset),
+            pool="unseen",
+            cautious=False,
+            rounds=1,
+            epochs_per_round=10,
+            anchor=None,
         )
-        steps = model._usual_steps_per_epoch(len(X))
-        rounds, histories, penalty, n_unseen = [], [], model.penalty_, None
-        for _ in range(self.rounds):
-            scores = model._scores(pool)
-            margins = scores[:, seen].amax(1) - scores[:, ~seen].amax(1)
-            if n_unseen is None:
-                n_unseen = int((margins < penalty).sum())
-            else:
-                penalty = penalty_for(margins, n_unseen)
-            p = self._probabilities(model, scores, penalty, 1.0)
-            guesses = labelling(model, p)
-            rounds.append(replace(guesses, kept=guesses.peakiness > self.r))
-            if rounds[-1].kept.any():
-                kept, p = pool[rounds[-1].kept], p[rounds[-1].kept]
-                plan = self._plan(model, X, y, kept, p, optimiser)
-                histories.append(model._run(plan, self.epochs_per_round, steps, cosine_decay=False))
-                examples = model._examples(*model._seen_points(X, y))
-                refit_softmax(model, examples, model._embed(kept), p.argmax(1), self.anchor)
-        model.history_ = pd.concat([model.history_, *histories], ignore_index=True)
-        model.history_.index = pd.RangeIndex(1, len(model.history_) + 1, name="epoch")
+        return model.set_params(**overrides)
+
+    def _adapt(self, model: Any, task: Task, pool: Pool) -> tuple[Any, list[Round]]:
+        vae, rounds = model.method, []
+        histories = [vae.history_]
+        n_unseen = int((~model.seen_[model.decision_function(pool.X).argmax(1)]).sum())
+        with vae.on_device():
+            (X, y), unlabeled = vae.training_tensors(task), vae.preprocessed(pool.X)
+            weights = nn.ModuleList(vae.networks).requires_grad_().parameters()
+            optimiser = adam(weights, vae.learning_rate, amsgrad=vae.amsgrad)
+            for _ in range(self.rounds):
+                p = pool.softmax(
+                    with_as_many_unseen(scores_before_penalty(model, pool.X), model.seen_, n_unseen)
+                )
+                first, second = p.topk(2).values.T
+                kept = first / second > self.r
+                rounds.append(labelling(model, p, kept))
+                if not kept.any():
+                    continue
+                plan = self._plan(vae, X, y, unlabeled[kept], p[kept].to(X.device), pool.classes, optimiser)
+                histories.append(
+                    vae.run(plan, self.epochs_per_round, _epoch_steps(vae, len(X)), cosine_decay=False)
+                )
+                examples = vae.examples(X, y)
+                if self.anchor is not None:
+                    examples = examples.joined(pseudo_examples(vae, pool, p, kept, self.anchor))
+                vae.fit_softmax(examples)
+        vae.history_ = pd.concat(histories, ignore_index=True).rename(lambda i: i + 1).rename_axis("epoch")
         return model, rounds
 
     def _plan(
-        self, model: IBVAE, X: Tensor, y: Tensor, kept: Tensor, p: Tensor, optimiser: torch.optim.Adam
+        self, vae: IBVAE, X: Tensor, y: Tensor, kept: Tensor, p: Tensor, classes: np.ndarray, optimiser: Any
     ) -> Plan:
-        n_seen = int(model.seen_.sum())
-        everyone = torch.cat([model.A_[model.seen_], model.A_[~model.seen_]])
-        rivals = slice(n_seen if self.pool == "unseen" else 0, None)
-        soft = torch.cat([p[:, model.seen_], p[:, ~model.seen_]], 1)[:, rivals].contiguous()
-        eta = X.new_tensor(model.history_["eta"].iloc[-1] if "eta" in model.history_ else model.eta)
+        """Return the step on seen samples and on ``kept`` ones, whose soft labels ``p`` are among ``classes``."""
+        A_seen, A_unseen, A_pool, p = vae.A_[vae.seen_], vae.A_[~vae.seen_], vae.A_[classes], p[:, classes]
+        eta = X.new_tensor(vae.history_["eta"].iloc[-1] if "eta" in vae.history_ else vae.eta)
+        q = self.q if self.loss == "gce" else 0
 
         def step() -> Terms:
-            centres = model.attribute_encoder_(everyone).contiguous()
-            x, labels = model._batch(X, y)
-            terms, batch = model._embedding_terms(
-                x, one_hot(labels, n_seen), everyone[:n_seen], centres[:n_seen], labels
-            )
-            terms |= model._bottleneck_terms(batch, labels, everyone, centres, eta)
-            terms["ce_latent"] = cross_entropy(batch.mean @ centres[:n_seen].T, labels)
+            x, labels = vae.batch(X, y)
+            centres = vae.networks.E_a(A_seen)
+            terms, batch = vae.embedding_terms(x, labels, A_seen, centres)
+            terms |= vae.bottleneck_terms(batch, labels, A_seen, A_unseen, eta)
+            terms["ce_latent"] = cross_entropy(latent_logits(batch.mu_v, centres), labels)
 
-            x, targets = model._batch(kept, soft)
-            guesses = targets.argmax(1)
-            pool_terms, batch = model._embedding_terms(
-                x, one_hot(guesses, targets.shape[1]), everyone[rivals], centres[rivals], targets
-            )
+            x, soft_labels = vae.batch(kept, p)
+            centres = vae.networks.E_a(A_pool)
+            pool_terms, batch = vae.embedding_terms(x, soft_labels, A_pool, centres)
             if not self.pool_vae:
-                del pool_terms["reconstruction"], pool_terms["kl"]
-            q = self.q if self.loss == "gce" else 0
-            pool_terms["gce"] = generalized_cross_entropy(batch.mean @ centres[rivals].T, guesses, q)
-            descend(optimiser, model._total(terms) + model._total(pool_terms))
+                pool_terms["reconstruction"] = pool_terms["kl"] = x.new_zeros(())
+            pool_terms["gce"] = generalized_cross_entropy(
+                latent_logits(batch.mu_v, centres), soft_labels.argmax(1), q
+            )
+
+            seen_loss = vae.loss(terms) + terms["ce_latent"]
+            descend(optimiser, seen_loss + vae.loss(pool_terms) + self.gce_weight * pool_terms["gce"])
             return terms | {f"pool_{name}": term for name, term in pool_terms.items()}
 
-        return Plan(model._networks(), [optimiser], step)
+        return Plan(nn.ModuleList(vae.networks), [optimiser], step)
 
 
-def penalty_for(margins: Tensor, n_unseen: int) -> float:
-    """Return a penalty that exactly ``n_unseen`` of these margins, best seen less best unseen, fall below."""
-    edges = torch.cat([margins.min()[None] - 1, margins.sort().values, margins.max()[None] + 1])
-    return edges[n_unseen : n_unseen + 2].mean().item()
+def with_as_many_unseen(scores: np.ndarray, seen: np.ndarray, n_unseen: int) -> np.ndarray:
+    """Return the scores less a penalty on seen classes at which exactly ``n_unseen`` samples get an unseen name."""
+    margins = np.sort(scores[:, seen].max(1) - scores[:, ~seen].max(1))
+    edges = np.r_[margins[0] - 1, margins, margins[-1] + 1]
+    return scores - (edges[n_unseen : n_unseen + 2].mean() * seen).astype(scores.dtype)
+
+
+def _epoch_steps(vae: IBVAE, n_samples: int) -> int:
+    """Return the steps of an epoch, stretched or shrunk as ``epochs="auto"`` does with their number."""
+    stretch = vae.n_epochs(n_samples) / vae.usual_epochs if vae.epochs == "auto" else 1
+    return math.ceil(stretch * vae.steps_per_epoch(n_samples))

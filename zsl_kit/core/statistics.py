@@ -1,0 +1,64 @@
+"""Class means, the covariance within classes, and the whitening that makes classes round."""
+
+import torch
+from torch import Tensor
+
+CHUNK = 4096  # samples at a time
+
+
+def class_means(X: Tensor, y: Tensor) -> Tensor:
+    """Return the mean of each class 0, 1, ..., max(y)."""
+    counts = torch.bincount(y)
+    sums = X.new_zeros(len(counts), X.shape[1])
+    # Each of the two ways to sum is the repeatable one on its device.
+    sums = sums.index_put_((y,), X, accumulate=True) if X.is_cuda else sums.index_add_(0, y, X)
+    return sums / counts.clamp_min(1)[:, None]
+
+
+def within_covariance(X: Tensor, y: Tensor, means: Tensor) -> Tensor:
+    """Return the covariance of the samples about their own class's mean."""
+    total = X.new_zeros(X.shape[1], X.shape[1])
+    for x, labels in zip(X.split(CHUNK), y.split(CHUNK), strict=True):
+        residuals = x - means[labels]
+        total.addmm_(residuals.T, residuals)
+    return total / len(X)
+
+
+def whitening(Z: Tensor, y: Tensor, n_components: int, shrinkage: float) -> tuple[Tensor, Tensor]:
+    r"""Return the projection of centred samples onto their leading whitened components, and its inverse.
+
+    Samples are whitened by :math:`W + (s + d / (N - C)) \bar w I`, where :math:`W` is the covariance within
+    classes, :math:`\bar w` its mean eigenvalue and :math:`s` the ``shrinkage``. So the fewer samples there are
+    for each of the :math:`d` features, the less their covariance is believed.
+    """
+    (n, d), counts = Z.shape, torch.bincount(y)
+    span = torch.linalg.qr(Z.T).Q if 2 * n < d else None  # few samples: work in the space that they span
+    Z = Z if span is None else Z @ span
+    means = class_means(Z, y)
+    within, between = within_covariance(Z, y, means), means * (counts[:, None] / n).sqrt()
+    variance = within.trace().clamp_min(1e-6 * between.square().sum() + 1e-20) / d
+    ridge = (shrinkage + d / max(1, n - len(counts))) * variance
+    shrunk = within + ridge * torch.eye(len(within))
+
+    basis = _leading_subspace(within, shrunk, between, n_components)
+    root = torch.linalg.cholesky(basis.T @ shrunk @ basis)
+    basis = torch.linalg.solve_triangular(root, basis.T, upper=False).T  # in which `shrunk` is the identity
+    apart = between @ basis
+    total = basis.T @ within @ basis + apart.T @ apart
+    projection = basis @ torch.linalg.eigh(total).eigenvectors[:, -n_components:].flip(1)
+    restoration = shrunk @ projection
+    if span is not None:
+        projection, restoration = span @ projection, span @ restoration
+    return projection.contiguous(), restoration.T.contiguous()
+
+
+def _leading_subspace(within: Tensor, shrunk: Tensor, between: Tensor, n_components: int) -> Tensor:
+    """Return a basis that holds every direction that parts the classes, and the main ones within them.
+
+    On wide features, decomposing in this basis is several times quicker than doing so in full.
+    """
+    if len(within) <= 2 * (n_components + len(between)):
+        return torch.eye(len(within))
+    discriminants = torch.cholesky_solve(between.T, torch.linalg.cholesky(shrunk))
+    start = torch.randn(len(within), n_components, generator=torch.Generator().manual_seed(0))
+    return torch.linalg.qr(torch.cat([discriminants, within @ (within @ start)], 1)).Q
