@@ -222,5 +222,7 @@ def test_held_out_classes(counts, seed):
         assert sorted([*train, *test]) == list(range(len(y)))
         held.append(set(y) - set(y[train]))
         assert len(held[-1]) == max(2, round(len(counts) / 5))
-        assert all(c in y[test] for c in set(y[train]) if counts[c] > 1)
+        spare = {c: counts[c] for c in set(y[train]) if counts[c] > 1}
+        assert all(c in y[test] for c, n in spare.items() if n >= 5)
+        assert abs(np.isin(y[test], list(spare)).sum() - sum(spare.values()) / 5) < 1
     assert not held[0] & held[1]

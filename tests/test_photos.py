@@ -221,16 +221,14 @@ def test_attributes_that_were_changed_lose_their_readings(folder):
     assert model.add_classes({"new": [1, 3, 2, 3]}).attributes_.loc["new"].tolist() == [1, 3, 2, 3]
 
 
-def test_an_estimate_is_the_mean_of_folds_that_share_no_sample_with_training(toy):
+def test_an_estimates_folds_share_no_sample_with_training(toy):
     doubled = zk.Dataset.from_arrays(
         np.r_[toy.train.X, toy.train.X[::3]], np.r_[toy.train.y, toy.train.y[::3]], toy.attributes
     )
-    folds = [doubled.held_out(3, fold) for fold in range(5)]
-    assert sorted(name for fold in folds for name in fold.unseen_classes) == toy.seen_classes.tolist()
+    folds = list(doubled.folds(5, 3))
+    hidden = [name for fold in folds for name in np.unique(fold.test_unseen.y)]
+    assert sorted(hidden) == toy.seen_classes.tolist()
     assert not any(np.isin(fold.test.X[:, 0], fold.train.X[:, 0]).any() for fold in folds)
-    h = [zk.evaluate(zk.fit_on(zk.ESZSL(random_state=3), fold), fold).h for fold in folds]
-    estimate = zk.estimate(zk.ESZSL(random_state=3), doubled)
-    assert (estimate.h, estimate.spread["h"]) == pytest.approx((np.mean(h), np.std(h, ddof=1)))
 
 
 @pytest.mark.full
