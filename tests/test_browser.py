@@ -57,6 +57,12 @@ def lit(lab, index=0):
     return sorted(lab.chart(LIT, index))
 
 
+def has_points(lab, index=0):
+    """Say whether a map shows coloured pixels, which its axes are not."""
+    picture = Image.open(io.BytesIO(lab.output.locator(".nsewdrag").nth(index).screenshot()))
+    return (np.ptp(np.asarray(picture.convert("RGB")), axis=2) > 80).sum() > 1000
+
+
 def lasso(lab, *box, index=0):
     """Draw a loop, wait until the kernel has answered it, and return the selected rows."""
     lab.settle()
@@ -81,12 +87,22 @@ def test_a_map_opens_on_a_busy_machine_and_plotly_comes_once_from_the_kernel(lab
         lab.settle()
     finally:
         devtools.send("Emulation.setCPUThrottlingRate", {"rate": 1})
-    for chart in lab.output.locator(".nsewdrag").all():
-        pixels = np.asarray(Image.open(io.BytesIO(chart.screenshot())).convert("RGB"), int)
-        assert (np.ptp(pixels, axis=2) > 80).sum() > 1000  # coloured, as no axis is
+    assert has_points(lab, 0)
+    assert has_points(lab, 1)
     lab.run("zk.explore.hubness()")
     assert len(scripts) == 1
     assert all(re.match(r"(blob:)?http://127.0.0.1|data:", url) for url in requests)
+
+
+def test_a_map_that_loses_its_webgl_context_is_drawn_again(lab):
+    lab.run("zk.explore.latent(model, data)")
+    lab.settle()
+    canvas = "chart.querySelector('.gl-canvas-context')"
+    lab.chart(
+        f"(window.lost = {canvas}).getContext('webgl').getExtension('WEBGL_lose_context').loseContext()"
+    )
+    lab.wait_for_chart(f"![null, window.lost].includes({canvas}) && !chart.ariaBusy")
+    assert has_points(lab)
 
 
 def test_a_lasso_and_a_click_outlast_a_change_of_view(lab):

@@ -21,7 +21,7 @@ function plotly(model) {
 function render({ model, el }) {
   const chart = el.appendChild(document.createElement("div"));
   const ready = plotly(model);
-  let queue = ready, drawn = null, listening = false;
+  let queue = ready, drawn = null, listening = false, inView = false;
 
   function listen() {
     const keys = (points) => points.map((point) => point.customdata).filter((key) => key !== undefined);
@@ -30,7 +30,11 @@ function render({ model, el }) {
     // plotly also reports a selection when a redraw removes the outline. Only the user's has one.
     chart.on("plotly_selected", (lasso) => (lasso?.lassoPoints || lasso?.range) && send("select", lasso.points));
     chart.on("plotly_deselect", () => send("select", []));
-    chart.on("plotly_webglcontextlost", () => (drawn = "lost"));
+    // A page has few WebGL contexts. A map that loses its own is drawn afresh once it is in view.
+    chart.on("plotly_webglcontextlost", () => {
+      drawn = "lost";
+      if (inView) setTimeout(redraw, 500);
+    });
     listening = true;
   }
 
@@ -58,8 +62,10 @@ function render({ model, el }) {
     chart.textContent = `The chart could not be drawn. ${error}`;
   };
   const resized = new ResizeObserver(redraw);
-  // A page has few WebGL contexts. A map that lost its own is drawn again when it is scrolled back to.
-  const shown = new IntersectionObserver(([entry]) => entry.isIntersecting && redraw());
+  const shown = new IntersectionObserver((entries) => {
+    inView = entries.at(-1).isIntersecting;
+    if (inView) redraw();
+  });
   el.style.cssText = "width: 100%; overflow: hidden";
   resized.observe(el);
   shown.observe(el);
