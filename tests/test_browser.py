@@ -281,7 +281,7 @@ def test_pseudo_labels(lab):
 
 def test_classes(lab):
     lab.run("e = zk.explore.classes(model, data); e", charts=2)
-    worst = lab.ask("zk.diagnosis.confusions(model, data).index[0]")
+    worst = lab.ask("zk.confusions(model, data).index[0]")
     expect(lab.output.locator("option:checked")).to_contain_text(worst)
     name = lab.ask("e.table.index[e.table.to_rival < 100 - e.table.accuracy - 1][1]")
     lab.find(name)
@@ -293,16 +293,20 @@ def test_classes(lab):
     rival = lab.chart(f"chart.data[{trace}].customdata[{point}]")
     lab.click_point(trace, point)
     expect(lab.output.locator(".gtitle")).to_contain_text(rival)
+    lab.find("")
+    expect(lab.output.locator("select option")).to_have_count(30)
+    expect(lab.output.locator("option:checked")).to_contain_text(name)
+    lab.output.locator("select").select_option(index=0)
+    expect(lab.output.locator(".ytick").first).to_contain_text(worst)
     assert_it_fits(lab)
 
 
 def test_data_with_no_test_set_is_shown_by_fold(lab):
     lab.run("e = zk.explore.hubness(direct, untested); e")
-    first = lab.chart("chart.data[0].customdata")
     lab.choose("Fold", "2")
-    expect(lab.output).not_to_contain_text(first[0])
+    hidden = lab.ask("[*untested.folds()][1].test_unseen.y.tolist()")
+    expect(lab.output).to_contain_text(f"'{hidden[0]}'")
     lab.output.locator(".bars").wait_for()
-    hidden = lab.ask("untested.held_out(0, 1).test_unseen.y.tolist()")
     assert set(hidden) <= set(lab.chart("chart.data[0].customdata"))
     assert_it_fits(lab)
 

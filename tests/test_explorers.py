@@ -14,7 +14,6 @@ from conftest import fit, make_toy, small
 
 import zsl_kit as zk
 from zsl_kit.analysis.projections import project
-from zsl_kit.diagnosis import check_traits, confusions
 from zsl_kit.explore.folds import NO_FOLD
 from zsl_kit.explore.panel import Message
 from zsl_kit.inspection.sampling import within_classes
@@ -38,7 +37,7 @@ def test_every_explorer_takes_every_method(name, toy):
     assert sorted(hubs.charts[0].figure.data[0].y) == sorted(zk.hubness(model, toy, 2, "csls").occurrence)
     assert zk.explore.calibration(model, toy).point.h == pytest.approx(zk.evaluate(model, toy).h)
     assert isinstance(zk.explore.generator(model, toy), Message) != hasattr(model, "sample")
-    assert zk.explore.classes(model, toy).chosen == confusions(model, toy).index[0]
+    assert zk.explore.classes(model, toy).chosen == zk.confusions(model, toy).index[0]
     assert "no pseudo-labels" in repr(zk.explore.pseudo_labels(model, toy))
 
 
@@ -158,7 +157,7 @@ def test_every_explorer_finds_a_class_with_or_without_a_test_set(model, toy):
 def test_a_folds_map_shows_samples_that_its_model_never_saw(model, toy):
     explorer = zk.explore.latent(model, without_tests(toy))
     explorer.find.value, explorer.fold.value = "c03", 2
-    fold = without_tests(toy).held_out(0, 1)
+    _, fold, *_ = without_tests(toy).folds()
     assert explorer.atlases[0].samples.ids.tolist() == fold.test.ids.tolist()
     assert explorer.atlases[0].model.seen_.sum() == len(fold.seen_classes) < 20
     assert set(explorer.selection["class"]) == {"c03"}
@@ -173,7 +172,7 @@ def test_calibration_follows_a_class_and_claims_no_choice_that_was_not_made(toy)
     assert "chosen in training" not in explorer.charts[0].spec
     for name in ("c02", "c21"):
         explorer.show_class(name)
-        assert f"is {confusions(model, toy).accuracy[name]:.1f}%" in explorer.summary.value
+        assert f"is {zk.confusions(model, toy).accuracy[name]:.1f}%" in explorer.summary.value
 
 
 def test_samples_lean_towards_the_rival_on_a_trait_that_their_row_gets_wrong(toy):
@@ -204,9 +203,44 @@ def test_the_features_of_names_and_descriptions_are_not_shown_as_traits(model, t
         assert "attribute" not in zk.explore.latent(model, data).space.options
         assert "trait" not in zk.explore.generator(model, data).summary.value
         assert zk.explore.classes(model, data).traits.empty
-        check = check_traits(data)
+        check = zk.check_traits(data)
         assert check.visibility.empty
         assert (check.suspects.doubtful == "").all()
+
+
+@pytest.mark.parametrize(
+    "kind", ["with text", "with text, no test set", "nearest text", "no training samples"]
+)
+def test_models_that_read_names(kind, toy):
+    text = pd.DataFrame(toy.test.X).groupby(toy.test.y).mean().add_prefix("text ")
+    data = replace(without_tests(toy) if "no test set" in kind else toy, text_features=text)
+    if kind == "no training samples":
+        nothing = toy.train.take(np.arange(0))
+        data = replace(data, train=nothing, test_seen=nothing)
+    model = zk.fit_on(zk.WithText(zk.Kriging()) if "with" in kind else zk.NearestText(), data)
+    for name in ("classes", "hubness", "latent"):
+        explorer = getattr(zk.explore, name)(model, data)
+        explorer.show_class(explorer.classes[0])
+        assert explorer.status.value == ""
+    assert ("class names count" in explorer.summary.value) == ("with" in kind)
+    assert isinstance(zk.explore.generator(model, data), Message) == ("with" not in kind)
+    assert isinstance(zk.explore.calibration(model, data), Message) == (kind == "no training samples")
+
+
+def test_a_class_that_was_added_later_is_explored_too(toy):
+    model = fit(zk.Kriging(), toy).add_classes(toy.attributes.loc[["c03"]].rename({"c03": "new"}) + 0.01)
+    for name in ("latent", "hubness", "generator", "classes"):
+        explorer = getattr(zk.explore, name)(model, toy)
+        explorer.show_class("new")
+        assert (explorer.found, explorer.status.value) == (["new"], "")
+    assert explorer.rival == "c03"
+
+
+def test_a_transductive_models_scores_say_so(model, toy):
+    wrapper = zk.fit_on(zk.SelfLearning(small("gaussian"), cautious=False), toy)
+    for explore in (zk.explore.classes, zk.explore.calibration, zk.explore.hubness):
+        assert "scores are transductive" in explore(wrapper, toy).summary.value
+        assert "transductive" not in explore(model, toy).summary.value
 
 
 def test_under_papermill_each_shows_a_plain_figure(tmp_path):

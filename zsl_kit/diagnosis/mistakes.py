@@ -151,8 +151,10 @@ def likely_rivals(model: Any, data: Dataset, n: int = 3) -> pd.DataFrame:
     """Return, for each unseen class, the ``n`` classes that a fitted model is likeliest to mistake it for.
 
     This needs no sample of the class. The training samples that it suits best stand in for its own, and
-    its rivals are the other classes that score highest on those.
+    its rivals are the other classes that score highest on those. With no training samples, it has no columns.
     """
+    if not len(data.train):
+        return pd.DataFrame(index=pd.Index(data.unseen_classes, name="class"))
     scores = model.decision_function(data.train.X[within_classes(data.train.y, MAX_POINTS)])
     scores = scores - scores.mean(1, keepdims=True)
     n, rivals = min(n, len(model.classes_) - 1), {}

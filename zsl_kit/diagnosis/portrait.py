@@ -18,25 +18,24 @@ TRAITS = 6
 class Portraits:
     """The ``predictions`` of some trials, with each class's domain shift and the traits read from its samples."""
 
-    def __init__(self, trials: list[Trial], data: Dataset) -> None:
+    def __init__(self, model: Any, trials: list[Trial], data: Dataset) -> None:
         self.predictions = Predictions.of(trials, data)
-        self.attributes = data.attributes[readable_traits(data)]
-        self._standardised = standardised(self.attributes, data.seen_classes)
+        # The model may know classes that were added after it was fitted.
+        self.attributes = data.attributes.combine_first(model.attributes_)[readable_traits(data)]
+        self._standardised = standardised(self.attributes, self.attributes.index)
         shifts, readings = [], []
-        for model, trial in trials:
+        for fitted, trial in trials:
             test = trial.test
-            points, prototypes = (
-                comparable(model, part) for part in (model.transform(test.X), model.prototypes())
-            )
-            shift = prototype_shift(points, test.y, pd.DataFrame(prototypes, model.classes_))
+            points = comparable(fitted, fitted.transform(test.X))
+            prototypes = pd.DataFrame(comparable(fitted, fitted.prototypes()), fitted.classes_)
+            shift = prototype_shift(points, test.y, prototypes)
             hidden = shift.index.isin(data.seen_classes) & shift.index.isin(trial.unseen_classes)
             shifts.append(shift.assign(hidden=hidden))
-            if self.attributes.shape[
-                1
-            ]:  # the reader is linear, so a class's mean gives the mean of its readings
+            if self.attributes.shape[1] and len(trial.train):
+                # The reader is linear, so a class's mean gives the mean of its readings.
                 means = pd.DataFrame(points).groupby(test.y).mean().to_numpy()
                 rows = pd.MultiIndex.from_arrays([hidden, shift.index])
-                reading = read(attribute_reader(model, trial, self.attributes), means)
+                reading = read(attribute_reader(fitted, trial, self.attributes), means)
                 readings.append(pd.DataFrame(reading, rows))
         self._shifts = pd.concat(shifts).groupby(["hidden", "class"]).relative.mean()
         self._readings = pd.concat(readings).groupby(level=[0, 1]).mean() if readings else pd.DataFrame()
@@ -53,7 +52,7 @@ class Portraits:
         rival's samples. Either is NaN if no such sample was tested.
         """
         gaps = (self._standardised.loc[name] - self._standardised.loc[rival]).abs().to_numpy()
-        columns = np.argsort(-gaps, kind="stable")[: min(TRAITS, np.count_nonzero(gaps))]
+        columns = np.argsort(-gaps, kind="stable")[: min(TRAITS, (gaps > 0).sum())]
         own, other = (self.attributes.loc[each].iloc[columns] for each in (name, rival))
         table = pd.DataFrame({"own": own, "rival": other, "lean": np.nan, "rival_lean": np.nan})
         for column, key in (("lean", (hidden, name)), ("rival_lean", (False, rival))):

@@ -95,10 +95,10 @@ def check_traits(data: Dataset) -> TraitCheck:
     )
 
 
-def standardised(attributes: pd.DataFrame, seen_classes: np.ndarray) -> pd.DataFrame:
-    """Return traits in standard deviations from the seen classes' mean, and 0 where those do not differ."""
-    seen = attributes.loc[seen_classes]
-    return (attributes - seen.mean()) / seen.std(ddof=0).where(seen.max() > seen.min(), np.inf)
+def standardised(attributes: pd.DataFrame, classes: np.ndarray | pd.Index) -> pd.DataFrame:
+    """Return traits in standard deviations from these classes' mean, and 0 where those do not differ."""
+    rows = attributes.loc[classes]
+    return (attributes - rows.mean()) / rows.std(ddof=0).where(rows.max() > rows.min(), np.inf)
 
 
 def left_out_predictions(inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -12,12 +12,13 @@ from zsl_kit.errors import listed
 from zsl_kit.evaluation import scored_test_set
 from zsl_kit.explore import markup
 from zsl_kit.explore.folds import ByFold, by_fold
-from zsl_kit.explore.panel import Explorer, Message, by_label, control
+from zsl_kit.explore.panel import Explorer, Message, by_label, control, protocol_note
 from zsl_kit.inspection.sampling import thinned
 from zsl_kit.plots.scores import trade_off_curve
 
 MAX_SAMPLES = 20_000
 STOPS = 150
+HINDSIGHT = "The best in hindsight looks at the test labels, so it is no honest score."
 
 
 class CalibrationExplorer(Explorer):
@@ -25,7 +26,8 @@ class CalibrationExplorer(Explorer):
 
     def __init__(self, models: dict[str, Any], data: Dataset) -> None:
         (self.model,) = models.values()
-        shown, self._sampling = thinned(data, MAX_SAMPLES)
+        shown, sampling = thinned(data, MAX_SAMPLES)
+        self._notes = [HINDSIGHT, protocol_note(self.model, data), sampling]
         self._scores, self._true, self._seen = scored_test_set(self.model, shown)
         super().__init__(self.model.classes_[np.unique(self._true)].tolist())
         self.curve, own = trade_off(self._scores, self._true, self._seen), float(self.model.penalty_)
@@ -52,15 +54,13 @@ class CalibrationExplorer(Explorer):
     def refresh(self) -> None:
         penalty, found = self.penalty.value, self.found
         self.point = at_penalty(self.curve, penalty)
-        notes = ["The best in hindsight looks at the test labels, so it is no honest score.", self._sampling]
-        lit = None
+        notes, lit = list(self._notes), None
         if found:
-            lit = listed(found, 1), self._curve_of(found)
-            point, seen = at_penalty(lit[1], penalty), self._seen[np.isin(self.model.classes_, found)]
-            sides = [f"{point.u:.1f}% (unseen)"] * (not seen.all()) + [f"{point.s:.1f}% (seen)"] * bool(
-                seen.any()
-            )
-            notes.insert(0, f"At this penalty, the accuracy on {lit[0]} is {' and '.join(sides)}.")
+            names, curve = lit = listed(found, 1), self._curve_of(found)
+            point, seen = at_penalty(curve, penalty), self._seen[np.isin(self.model.classes_, found)]
+            sides = {False: f"{point.u:.1f}% (unseen)", True: f"{point.s:.1f}% (seen)"}
+            accuracy = " and ".join(sides[side] for side in np.unique(seen))
+            notes.insert(0, f"At this penalty, the accuracy on {names} is {accuracy}.")
         self.charts[0].show(trade_off_curve(self.curve, self.model.penalty_, cursor=penalty, lit=lit))
         self.summary.value = markup.page(
             markup.figures({key.upper(): f"{self.point[key]:.1f}" for key in "ush"}),

@@ -1,5 +1,6 @@
 """Why does this class fail?"""
 
+from functools import cached_property
 from typing import Any
 
 import ipywidgets as w
@@ -12,7 +13,7 @@ from zsl_kit.diagnosis.mistakes import Trial, likely_rivals, trials_of
 from zsl_kit.diagnosis.portrait import Portraits
 from zsl_kit.errors import InputError, listed
 from zsl_kit.explore import markup
-from zsl_kit.explore.panel import Explorer, Message, column, control, row
+from zsl_kit.explore.panel import Explorer, Message, column, control, protocol_note, row
 from zsl_kit.plots.classes import destinations, trait_leanings
 
 PICTURES, PICTURE_SIDE = 8, 76
@@ -24,11 +25,11 @@ class ClassExplorer(Explorer):
 
     def __init__(self, model: Any, trials: list[Trial], data: Dataset) -> None:
         super().__init__(model.classes_.tolist())
-        self._model, self._data, self._portraits = model, data, Portraits(trials, data)
+        self._model, self._data, self._portraits = model, data, Portraits(model, trials, data)
         self._predictions, self._estimated = self._portraits.predictions, not len(data.test)
         turns = [False, True] if self._estimated else [False]
         self._tables = {hidden: self._predictions.by_class(hidden) for hidden in turns}
-        self._likely_rivals: pd.DataFrame | None = None
+        self._protocol = protocol_note(*trials[0])
         self._picked: dict[Any, Any] = {}  # the rival that was clicked, by class
         self.hidden = control(w.ToggleButtons, "Judge each class", None, options=TURNS)
         self.ranking = w.Select(rows=26, layout={"width": "auto"})
@@ -45,9 +46,7 @@ class ClassExplorer(Explorer):
         rows = rows[rows["class"] == name]
         shares = self._predictions.destinations(name, hidden)
         rivals = shares.index.drop(name, errors="ignore").tolist()
-        if name not in self.table.index and name in self._data.unseen_classes:
-            if self._likely_rivals is None:
-                self._likely_rivals = likely_rivals(self._model, self._data)
+        if name not in self.table.index and name in self._likely_rivals.index:
             rivals = self._likely_rivals.loc[name].tolist()
         self.rival = self._picked[name] if self._picked.get(name) in rivals else next(iter(rivals), None)
         self.traits = self._portraits.parting_traits(name, name if self.rival is None else self.rival, hidden)
@@ -55,8 +54,13 @@ class ClassExplorer(Explorer):
         self.charts[1].show(trait_leanings(self.traits, self.rival))
         for chart, wanted in zip(self.charts, (len(shares), len(self.traits)), strict=True):
             chart.layout.display = None if wanted else "none"
-        self.summary.value = markup.page(markup.heading(name), markup.paragraph(self._verdict(name, rivals)))
+        verdict = markup.paragraph(self._verdict(name, rivals))
+        self.summary.value = markup.page(markup.heading(name), verdict, markup.note(self._protocol))
         self.detail.value = markup.page(markup.side_by_side(self._own_samples(rows), self._rival_samples()))
+
+    @cached_property
+    def _likely_rivals(self) -> pd.DataFrame:
+        return likely_rivals(self._model, self._data)
 
     def _list_classes(self) -> Any:
         """List the classes that were found, or else all, the worst first. Return the chosen one."""
@@ -102,12 +106,8 @@ class ClassExplorer(Explorer):
         captions = [
             f"rank {rank}: {predicted}" for rank, predicted in zip(rows["rank"], rows.predicted, strict=True)
         ]
-        title = markup.note("Its samples, with the true class's rank and the prediction")
-        return (
-            title + markup.gallery(self._predictions.samples, rows.index, captions, PICTURE_SIDE)
-            if captions
-            else ""
-        )
+        samples = markup.gallery(self._predictions.samples, rows.index, captions, PICTURE_SIDE)
+        return samples and markup.note("Its samples, with the true class's rank and the prediction") + samples
 
     def _rival_samples(self) -> str:
         for samples in (self._data.train, self._predictions.samples):

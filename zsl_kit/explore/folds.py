@@ -1,6 +1,7 @@
 """Explore data that has no test set, one held-out fold at a time."""
 
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 import ipywidgets as w
@@ -10,7 +11,7 @@ from sklearn.base import clone
 
 from zsl_kit.data import Dataset
 from zsl_kit.errors import InputError, listed
-from zsl_kit.evaluation import fit_on
+from zsl_kit.evaluation import MIN_TO_ESTIMATE, fit_on
 from zsl_kit.explore import markup
 from zsl_kit.explore.panel import Explorer, Message, control
 from zsl_kit.progress import in_batch
@@ -45,9 +46,8 @@ class ByFold:
         """Return a fold's explorer, and a sentence that says what it shows."""
         if number == NO_FOLD:
             return self._opener(self._models, self._data), "This is the model itself."
-        settings = next(iter(self._models.values())).get_params()
-        seed = next((value for name, value in settings.items() if name.endswith("random_state")), 0)
-        fold = self._data.held_out(seed or 0, number - 1)
+        seed = getattr(next(iter(self._models.values())).method, "random_state", 0) or 0
+        fold = next(islice(self._data.folds(len(FOLDS), seed), number - 1, None))  # as in estimate
         if not len(fold.test_seen):
             raise InputError("Its classes have too few samples.")
         models = {label: fit_on(clone(model), fold) for label, model in self._models.items()}
@@ -80,6 +80,8 @@ def by_fold(
 ) -> ByFold | Message:
     """Open an explorer on held-out folds, or say why the data is too small to have any."""
     try:
+        if len(data.seen_classes) < MIN_TO_ESTIMATE:
+            raise InputError(f"That takes samples of at least {MIN_TO_ESTIMATE} classes.")
         return ByFold(opener, models, data, offer_training)
     except InputError as error:
         return Message(f"{data.name} lacks the test samples for this, and cannot spare any. {error}")

@@ -11,8 +11,9 @@ from zsl_kit.analysis.hubness import TRANSDUCTIVE, Hubness, random_hubness
 from zsl_kit.data import Dataset
 from zsl_kit.explore import markup
 from zsl_kit.explore.folds import ByFold, by_fold
-from zsl_kit.explore.panel import Explorer, Message, by_label, control
+from zsl_kit.explore.panel import Explorer, Message, by_label, control, protocol_note
 from zsl_kit.inspection.hubs import Neighbourhood
+from zsl_kit.inspection.reading import names_left_out
 from zsl_kit.inspection.sampling import MAX_POINTS, thinned
 from zsl_kit.plots.hubness import occurrence_bars
 
@@ -39,7 +40,7 @@ def _correction_switch() -> Any:
     return control(w.ToggleButtons, "Correction", None, options=options)
 
 
-def _summary(results: dict[str, Hubness], correction: str | None, sampling: str = "") -> str:
+def _summary(results: dict[str, Hubness], correction: str | None, remarks: str = "") -> str:
     rows = [
         (label, f"{r.skewness:.2f}", f"{r.robin_hood:.2f}", len(r.hubs), len(r.antihubs), f"{r.t1:.1f}")
         for label, r in results.items()
@@ -49,7 +50,7 @@ def _summary(results: dict[str, Hubness], correction: str | None, sampling: str 
     notes = [
         CORRECTIONS[correction][1] or TERMS,
         "It is transductive: it looks at all the samples together." if correction in TRANSDUCTIVE else "",
-        sampling,
+        remarks,
     ]
     table = markup.table([row[:width] for row in rows], header[:width])
     return markup.page(table, markup.note(" ".join(notes).strip()))
@@ -59,7 +60,9 @@ class HubnessExplorer(Explorer):
     """See :func:`hubness`. ``results`` has each model's current :class:`Hubness`."""
 
     def __init__(self, models: dict[str, Any], data: Dataset, among: str) -> None:
-        shown, self._sampling = thinned(data, MAX_POINTS)
+        shown, sampling = thinned(data, MAX_POINTS)
+        protocols = {label: protocol_note(model, data) for label, model in models.items()}
+        self._notes = [sampling, *(f"{label}: {note}" for label, note in protocols.items() if note)]
         self._views = {label: Neighbourhood(model, shown, among) for label, model in models.items()}
         first, *others = (view.classes.tolist() for view in self._views.values())
         super().__init__(sorted(set(first).intersection(*others)))
@@ -73,11 +76,21 @@ class HubnessExplorer(Explorer):
         self.results = {label: view.hubness(self.k.value, correction) for label, view in self._views.items()}
         counts = pd.DataFrame({label: result.occurrence for label, result in self.results.items()})
         self.charts[0].show(occurrence_bars(counts, found))
-        self.summary.value = _summary(self.results, correction, self._sampling)
+        self.summary.value = _summary(self.results, correction, self._remarks())
         hint = "Click a bar, or find a class, to follow it through the corrections and see what it steals."
         self.detail.value = (
             self._about(counts.loc[found].max(axis=1).idxmax()) if found else markup.page(markup.note(hint))
         )
+
+    def _remarks(self) -> str:
+        remarks, views = list(self._notes), self._views.values()
+        if untested := max(len(np.setdiff1d(view.classes, view.samples.y)) for view in views):
+            remarks.append(
+                f"{untested} of these classes have no test samples, so their bars ought to be low."
+            )
+        if self.correction.value and any(names_left_out(view.model) for view in views):
+            remarks.append("A correction works in the method's own space, without the class names' score.")
+        return " ".join(remarks).strip()
 
     def _about(self, name: Any) -> str:
         """Give a class's count under each correction, and the samples of other classes that it draws now."""

@@ -14,6 +14,7 @@ from zsl_kit.explore import markup
 from zsl_kit.explore.folds import ByFold, by_fold
 from zsl_kit.explore.panel import Explorer, Message, by_label, control
 from zsl_kit.inspection.atlas import Atlas
+from zsl_kit.inspection.reading import names_left_out
 from zsl_kit.inspection.sampling import MAX_POINTS
 from zsl_kit.plots.maps import latent_map
 from zsl_kit.plots.theme import text
@@ -39,20 +40,15 @@ class LatentExplorer(Explorer):
     """See :func:`latent`. ``selection`` has the lassoed or found points."""
 
     def __init__(self, models: dict[str, Any], data: Dataset, max_points: int) -> None:
-        self.labels, self.atlases = (
-            list(models),
-            [Atlas(model, data, max_points) for model in models.values()],
-        )
+        self.labels = list(models)
+        self.atlases = [Atlas(model, data, max_points) for model in models.values()]
         first, last = self.atlases[0], self.atlases[-1]
         super().__init__(first.model.classes_.tolist())
+        spaces = pd.Index(first.spaces()).intersection(last.spaces(), sort=False)
+        colourings = pd.Index(first.colourings()).intersection(last.colourings(), sort=False)
         self.projection = control(w.Dropdown, "Map", 120, options=PROJECTIONS)
-        self.space = control(
-            w.Dropdown, "Space", 150, options=[s for s in first.spaces() if s in last.spaces()]
-        )
-        shared = set(last.colourings())
-        self.colour = control(
-            w.Dropdown, "Colour", 260, options=[c for c in first.colourings() if c in shared]
-        )
+        self.space = control(w.Dropdown, "Space", 150, options=spaces.tolist())
+        self.colour = control(w.Dropdown, "Colour", 260, options=colourings.tolist())
         self._lassoed: tuple[Atlas, Any] = first, []
         self._clicked: tuple[Atlas, int] | None = None
         self.find.observe(self._forget, "value")
@@ -91,6 +87,8 @@ class LatentExplorer(Explorer):
                 figure.update_layout(title=title, height=440, legend={"y": 0, "yanchor": "top"}, margin_t=30)
             chart.show(figure)
         notes = [SPACES[self.space.value], MAPS[self.projection.value], self.atlases[0].sampling]
+        if any(names_left_out(atlas.model) for atlas in self.atlases):
+            notes.append("The class names count in the predictions, but do not move the points.")
         if any(np.isnan(xy).any() for xy in maps):
             notes.append("A model that cannot generate features has no prototypes in the input space.")
         self.summary.value = markup.page(markup.note(" ".join(notes).strip()))
@@ -123,13 +121,9 @@ class LatentExplorer(Explorer):
 
     def _about_point(self, atlas: Atlas, row: int) -> str:
         point, space = atlas.points.iloc[row], self.space.value
-        parts = [
-            markup.heading(point["class"]),
-            markup.note(
-                f"{point.id if point.role == 'real' else point.role}, {'seen' if point.seen else 'unseen'} class"
-            ),
-            markup.picture(atlas.image(row), size=88),
-        ]
+        what, kind = point.id if point.role == "real" else point.role, "seen" if point.seen else "unseen"
+        parts = [markup.heading(point["class"]), markup.note(f"{what}, {kind} class")]
+        parts += [markup.picture(atlas.image(row), size=88)]
         if point.role == "real":
             ranking = atlas.ranking(row)
             rank = ranking.index.get_loc(point["class"]) + 1
@@ -169,6 +163,8 @@ def latent(model: Any, data: Dataset, *, max_points: int = MAX_POINTS) -> Explor
     if len(models) not in (1, 2):
         return Message(f"The map shows one model, or two side by side, not {len(models)}.")
     if not len(data.test):
+        if not len(data.train):
+            return Message(f"{data.name} has no samples to map.")
         folds = by_fold(opener, models, data, offer_training=True)
         if isinstance(folds, ByFold):
             return folds

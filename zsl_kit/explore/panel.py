@@ -7,6 +7,7 @@ from typing import Any
 import ipywidgets as w
 from IPython.display import HTML, display
 
+from zsl_kit.data import Dataset
 from zsl_kit.errors import InputError
 from zsl_kit.explore import markup
 from zsl_kit.explore.chart import Chart, Handler
@@ -53,6 +54,12 @@ def matching(query: str, names: Iterable[Any]) -> list[Any]:
         or [name for name in names if wanted and words(name) == wanted]
         or [name for name in names if wanted and all(word in " ".join(words(name)) for word in wanted)]
     )
+
+
+def protocol_note(model: Any, data: Dataset) -> str:
+    """Say what a transductive model saw of the samples that it is scored on. An inductive one saw nothing."""
+    protocol = model.protocol(data)
+    return "" if protocol == "inductive" else f"These scores are {protocol}."
 
 
 def row(children: Iterable[Any], **layout: Any) -> w.Box:

@@ -48,7 +48,11 @@ class Atlas:
 
     def spaces(self) -> list[str]:
         """Return the names that :meth:`vectors` takes."""
-        return ["latent", "input", "attribute"] if len(self._traits) else ["latent", "input"]
+        return (
+            ["latent", "input", "attribute"]
+            if len(self._traits) and len(self._data.train)
+            else ["latent", "input"]
+        )
 
     def has_map(self, space: str, projection: str) -> bool:
         """Say whether :meth:`map` has this one ready."""

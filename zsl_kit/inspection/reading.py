@@ -22,6 +22,11 @@ def readable_traits(data: Dataset) -> pd.Index:
     return columns[~encoded & ~columns.isin(getattr(data.text_features, "columns", ()))]
 
 
+def names_left_out(model: Any) -> bool:
+    """Say whether the model adds its class names' score to a method's, which is all that its space shows."""
+    return model.uses_text and not model.method.uses_text
+
+
 def attribute_reader(model: Any, data: Dataset, attributes: pd.DataFrame) -> Ridge:
     """Return a regression from the model's space to attributes, fitted on training samples: a linear probe.
 
