@@ -62,7 +62,9 @@ def trade_off_curve(
     def trace(rows: pd.DataFrame, **style: object) -> go.Scatter:
         rows = rows.iloc[np.unique(np.linspace(0, len(rows) - 1, CURVE_POINTS).astype(int))]
         keys = rows[["penalty", "h"]].to_numpy().tolist()
-        return go.Scatter(x=rows.u.tolist(), y=rows.s.tolist(), customdata=keys, hovertemplate=hover, **style)
+        # Beside a slider, only the marks answer to the mouse, or a curve would catch the clicks meant for them.
+        mouse = {"hoverinfo": "skip"} if cursor is not None and len(rows) > 1 else {"hovertemplate": hover}
+        return go.Scatter(x=rows.u.tolist(), y=rows.s.tolist(), customdata=keys, **mouse, **style)
 
     marks = {"no penalty": (at_penalty(curve, 0), {"symbol": "square", "color": GREY, "size": 10})}
     if penalty:  # a model that was not calibrated chose none
