@@ -2,8 +2,12 @@ PYTHON ?= python3
 CONSTRAINTS ?= constraints.txt
 BIN := .venv/bin
 READY := .venv/.ready
+LOWEST := .venv/lowest
+# A worker for each core, with one thread each. A file stays with one worker, which fits its models once.
+PYTEST := -m pytest -n auto --maxprocesses 8 --dist loadfile
+ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 NUMBA_NUM_THREADS=1
 
-.PHONY: demo lab test test-full lint benchmark figures site
+.PHONY: demo lab test test-full test-lowest lint benchmark figures site
 
 demo: $(READY)
 	$(BIN)/zsl-kit run --dataset hangul
@@ -12,10 +16,17 @@ lab: $(READY)
 	$(BIN)/zsl-kit lab course
 
 test: lint
-	$(BIN)/pytest
+	$(ONE_THREAD) $(BIN)/python $(PYTEST)
 
-test-full: lint
-	$(BIN)/pytest -m ""
+test-full: lint test-lowest
+	$(ONE_THREAD) $(BIN)/python $(PYTEST) -m ""
+
+# The quick tests again, with every dependency at its lower bound. Those versions need Python 3.11 or 3.12.
+test-lowest: $(READY)
+	$(BIN)/python -m venv $(LOWEST)
+	$(BIN)/python -m scripts.lowest_versions > $(LOWEST)/lowest.txt
+	$(LOWEST)/bin/python -m pip install $(addprefix -c ,$(CONSTRAINTS) $(LOWEST)/lowest.txt) -e ".[dev]"
+	PATH="$(CURDIR)/$(LOWEST)/bin:$$PATH" $(ONE_THREAD) $(LOWEST)/bin/python $(PYTEST)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -26,9 +26,9 @@ def untested(data):
 
 
 def test_the_interval_is_that_of_nadeau_and_bengio(noisy):
-    table = compare({"a": zk.SAE(), "b": zk.ESZSL(), "again": zk.SAE()}, noisy, splits=4)
+    table = compare({"a": zk.SAE(), "b": zk.Kriging(), "again": zk.SAE()}, noisy, splits=4)
     trials = [class_split(noisy, split) for split in range(4)]
-    a, b = ([zk.evaluate(zk.fit_on(cls(), t), t).h for t in trials] for cls in (zk.SAE, zk.ESZSL))
+    a, b = ([zk.evaluate(zk.fit_on(cls(), t), t).h for t in trials] for cls in (zk.SAE, zk.Kriging))
     d = [y - x for x, y in zip(a, b, strict=True)]
     half = T_975[3] * ((1 / 4 + 5 / 20) * variance(d)) ** 0.5
     row = table.loc["b"]
@@ -41,19 +41,19 @@ def test_the_interval_is_that_of_nadeau_and_bengio(noisy):
 
 
 def test_seeds_alone_give_a_difference_but_no_interval(noisy):
-    table = compare(["sae", "eszsl"], noisy, 2)
+    table = compare(["sae", "kriging"], noisy, 2)
     assert table.h["sae"] == zk.evaluate(zk.fit_on(zk.SAE(random_state=0), noisy), noisy).h / 2 + (
         zk.evaluate(zk.fit_on(zk.SAE(random_state=1), noisy), noisy).h / 2
     )
-    assert table.h_diff["eszsl"] == pytest.approx(table.h["eszsl"] - table.h["sae"])
+    assert table.h_diff["kriging"] == pytest.approx(table.h["kriging"] - table.h["sae"])
     assert "h_diff_low" not in table
 
 
 def test_data_with_no_test_set_is_compared_on_its_seen_classes(noisy):
-    table = compare(["sae", "eszsl"], untested(noisy))
+    table = compare(["sae", "kriging"], untested(noisy))
     assert table.splits.tolist() == [5, 5]
     assert table.protocol.str.startswith("estimated").all()
-    assert table.h_diff_low["eszsl"] < table.h_diff["eszsl"] < table.h_diff_high["eszsl"]
+    assert table.h_diff_low["kriging"] < table.h_diff["kriging"] < table.h_diff_high["kriging"]
 
 
 def test_a_split_keeps_the_tasks_size_and_tests_on_nothing_that_it_trains_on(noisy):

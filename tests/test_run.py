@@ -26,9 +26,9 @@ import os, pathlib, zsl_kit as zk
 class Endless(zk.CVAE):
     epochs: int = 100_000
 
-    def _batch(self, *args):
+    def batch(self, *args):
         pathlib.Path("started").write_text(str(os.getpid()))
-        return super()._batch(*args)
+        return super().batch(*args)
 """
 
 

@@ -21,15 +21,15 @@ WHOLE = {"experiment.ipynb", "report.html", "model.safetensors", "result.json"}
 OWN = """
 import os, pathlib, time, zsl_kit as zk
 
-class Broken(zk.SAE):
+class Broken(zk.Kriging):
     def fit(self, *args, **options):
         raise RuntimeError("my own slip")
 
-class Dying(zk.SAE):
+class Dying(zk.Kriging):
     def fit(self, *args, **options):
         os._exit(1)
 
-class Slow(zk.SAE):
+class Slow(zk.Kriging):
     def fit(self, *args, **options):
         if not pathlib.Path("hurry").exists():
             pathlib.Path("started").touch()
@@ -115,9 +115,9 @@ def test_a_disk_that_fills_after_the_training_loses_no_model_and_blocks_no_retry
 
     monkeypatch.setattr(report, "write_whole", full)
     with pytest.raises(OSError, match="No space left.*trained model is kept in"):
-        run(Path("out"), dataset="own-data", method="sae")
+        run(Path("out"), dataset="own-data", method="kriging")
     (kept,) = Path("out").glob(f"*/{MODEL}")
-    assert isinstance(zk.load_model(kept), zk.SAE)
+    assert isinstance(zk.load_model(kept), zk.Kriging)
     with workplace("out", tuple(WHOLE)) as work:
         (work / RESULT).touch()
     assert held() == {RESULT}
@@ -154,8 +154,8 @@ def test_a_file_that_is_there_is_never_replaced(name):
 
 
 class Unsavable(zk.CVAE):
-    def _finish(self, *args):
-        super()._finish(*args)
+    def _fit(self, *args):
+        super()._fit(*args)
         self.callback_ = len
 
 

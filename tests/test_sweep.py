@@ -253,8 +253,8 @@ def test_only_runs_of_our_own_code_share_a_kernel(monkeypatch):
 
 def test_class_splits_give_what_compare_gives_and_every_format_says_what_the_scores_are(toy):
     zk.course.write_example(toy, Path("own"))
-    zk.sweep(sweep_file("{dataset: own, method: [sae, eszsl], split: [0, 1, 2]}", "experiment"), "out")
-    row = compare(["sae", "eszsl"], zk.load_dataset("own"), splits=3).loc["eszsl"]
+    zk.sweep(sweep_file("{dataset: own, method: [sae, kriging], split: [0, 1, 2]}", "experiment"), "out")
+    row = compare(["sae", "kriging"], zk.load_dataset("own"), splits=3).loc["kriging"]
     for name in ("summary.md", "summary.tex", "report.html"):
         text = Path("out", name).read_text("utf-8")
         assert f"{row.h_diff:+.1f} ({row.h_diff_low:+.1f} to {row.h_diff_high:+.1f})" in text

@@ -1,5 +1,6 @@
 """The ``zsl-kit`` command. It imports nothing heavy until a command runs."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from typer import Argument, Option
 
 from zsl_kit.batch.notebook import NotebookFailed
 from zsl_kit.errors import InputError, plain_warnings
+
+DATA = "Reading the data"
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -35,7 +38,18 @@ def plain_errors() -> Iterator[None]:
         raise typer.Exit(1) from None
 
 
-DATA = "Reading the data"
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """Keep the garbage collector off the objects that imports make, now and when the command ends.
+
+    torch and scikit-learn make millions that live for ever, and walking them takes a third of a short command.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @app.command()
@@ -146,18 +160,29 @@ def predict(
     paths: Annotated[list[Path], Argument(help="Photos, folders of photos, or tables of features.")],
     out: Annotated[Path | None, Option(help="A CSV file to write. Default: print the table.")] = None,
     top: Annotated[int, Option(min=1, help="Classes to give for each sample.")] = 3,
-    add: Annotated[Path | None, Option(help="A trait table whose new classes may be named too.")] = None,
+    among: Annotated[
+        list[str] | None,
+        Option(
+            help="Choose only among these: names with commas, seen, unseen, or a file of names. Repeatable."
+        ),
+    ] = None,
+    add: Annotated[
+        list[str] | None, Option(help="A new class's name, or a trait table with new classes. Repeatable.")
+    ] = None,
     backbone: Annotated[
         str | None, Option(help="Where the model's backbone is now, if it has moved.")
     ] = None,
+    backbone_device: Annotated[str, Option(help="Where the backbone runs: auto, cpu or cuda.")] = "auto",
     method: Annotated[str | None, Option(help="module:Class, if the model is a method of your own.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file named by --out.")] = False,
 ) -> None:
     """Name new photos or samples with a trained model."""
-    import zsl_kit as zk
-    from zsl_kit.batch.folder import MODEL, check_free
-    from zsl_kit.files import write_csv
-    from zsl_kit.methods.build import method_class
+    with quick_imports():
+        from zsl_kit.batch.folder import MODEL, check_free
+        from zsl_kit.files import write_csv
+        from zsl_kit.methods.build import method_class
+        from zsl_kit.methods.loading import load_model
+        from zsl_kit.prediction import predict, tally
 
     with plain_errors():
         if out is not None:
@@ -167,15 +192,18 @@ def predict(
             if out.exists() and not overwrite:
                 raise InputError(f"{out} exists. Choose another name, or add --overwrite.")
             check_free(out.parent, ())
-        fitted = zk.load_model(
+        fitted = load_model(
             model / MODEL if model.is_dir() else model, method_class(method) if method else None
         )
-        table = zk.predict(fitted.add_classes(add) if add else fitted, paths, top=top, backbone=backbone)
+        for rows in add or []:
+            fitted.add_classes(rows, backbone=backbone)
+        table = predict(fitted, paths, top=top, among=among, backbone=backbone, device=backbone_device)
         if out is None:
-            typer.echo(table.to_string(index=False, float_format="{:.2f}".format))
-            return
-        write_csv(out, table.round(4))
-    typer.echo(f"Named {len(table)} samples, {(~table.seen).sum()} of them as unseen classes. See {out}")
+            typer.echo(table.to_string(index=False, na_rep="-", float_format="{:.2f}".format))
+            typer.echo(tally(table), err=True)
+        else:
+            write_csv(out, table.round(4))
+            typer.echo(f"{tally(table)} See {out}")
 
 
 @app.command()
@@ -196,8 +224,9 @@ def sweep(
     dry_run: Annotated[bool, Option("--dry-run", help="Check the file and list the runs.")] = False,
 ) -> None:
     """Run a notebook over a grid. Leaves results.csv, summaries and a report, and resumes if stopped."""
-    from zsl_kit.batch.sweeps.run import sweep
-    from zsl_kit.batch.values import assignments
+    with quick_imports():
+        from zsl_kit.batch.sweeps.run import sweep
+        from zsl_kit.batch.values import assignments
 
     with plain_errors():
         given = {"dataset": dataset, "preset": preset}

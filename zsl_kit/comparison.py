@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, clone
 from zsl_kit.analysis.scores import MEANINGS
 from zsl_kit.analysis.summary import summary
 from zsl_kit.data import Dataset, HeldOutClasses
-from zsl_kit.data.copies import row_signatures
+from zsl_kit.data.copies import bursts
 from zsl_kit.errors import InputError, listed
 from zsl_kit.evaluation import evaluate, fit_on
 from zsl_kit.methods.build import build_model
@@ -74,6 +74,7 @@ def class_split(data: Dataset, split: int | None) -> Dataset:
 
     Training and test samples are put together and dealt again, with as many unseen classes and as large a
     test set as before. Data that has no samples of unseen classes hides some seen ones, as an estimate does.
+    Near copies of a sample stay on one side.
     """
     if split is None:
         return data
@@ -84,14 +85,12 @@ def class_split(data: Dataset, split: int | None) -> Dataset:
     samples = replace(train, X=X, y=y, ids=ids)
     if not len(data.test_unseen):
         nothing = samples.take(np.arange(0))
-        return replace(data, train=samples, test_seen=nothing).held_out(split)
+        return next(replace(data, train=samples, test_seen=nothing).folds(random_state=split))
 
     class_share = len(np.unique(data.test_unseen.y)) / len(np.unique(y))
     sample_share = len(data.test_seen) / (len(data.test_seen) + len(train)) or 0.2
     dealer = HeldOutClasses(1, class_share=class_share, sample_share=sample_share, random_state=split)
-    signatures = row_signatures(X)
-    trained, tested = next(dealer.split(X, y, signatures))
-    tested = tested[~np.isin(signatures[tested], signatures[trained])]
+    trained, tested = next(dealer.split(X, y, bursts(X, y)))
     seen = np.isin(y[tested], y[trained])
     return replace(
         data,

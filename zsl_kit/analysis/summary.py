@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit
 
 CONFIDENCE = 0.95
 
@@ -62,5 +62,5 @@ def corrected_margin(spread: pd.DataFrame, n: pd.DataFrame, hidden_ratio: pd.Ser
     would promise any precision to whoever draws enough of them. The second term does not shrink with
     :math:`n`. Here it counts classes, which are what a split draws.
     """
-    t = stats.t.ppf((1 + CONFIDENCE) / 2, n - 1)
+    t = stdtrit(n - 1, (1 + CONFIDENCE) / 2)
     return t * spread * (1 / n).add(hidden_ratio, axis=0) ** 0.5

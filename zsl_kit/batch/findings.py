@@ -2,6 +2,7 @@
 
 import html
 import shlex
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -19,8 +20,9 @@ from zsl_kit.explore.markup import picture
 from zsl_kit.inspection.atlas import Atlas
 from zsl_kit.inspection.imagination import real_beside_generated
 
-WEAKEST, MIXUPS, ROWS = 12, 5, 8  # how many classes, mix-ups and rows of a table are shown unfolded
-PHOTO = 96
+WEAKEST, PORTRAITS, MIXUPS, ROWS = 12, 6, 4, 8  # how many classes, photos, mix-ups and rows are unfolded
+PROSE = ("meaning", "doubtful", "parted_by")  # columns that go under their row, so that a table fits a phone
+PHOTO = 108
 CLASS_COLUMNS = {
     "accuracy": "named right, %",
     "accuracy_hidden": "when hidden, %",
@@ -45,38 +47,43 @@ class Findings:
         """How good the model is, in sentences and then in the field's scores."""
         warning = alarm(self.result)
         warning = warning and f'<p role="alert"><b>{html.escape(warning)}</b></p>'
-        _show(
-            warning, *map(_paragraph, verdict(self.result)), _paragraph(f"{self.data}.".replace("\n", "; "))
-        )
+        seen, unseen = len(self.data.seen_classes), len(self.data.unseen_classes)
+        size = f"The data has {len(self.data.train):,} training samples of {seen} seen classes. "
+        size += f"Its {unseen} unseen classes have a description and no training sample."
+        _show(warning, *map(_paragraph, [*verdict(self.result), size]))
         if (scores := self.experiment.scores) is None:
             return
-        rivals = {"untrained, names alone": self.experiment.baseline}
-        if before := self.result["inductive_scores"]:
-            rivals["before the pool"] = type(scores)(**pd.Series(before, dtype=float), chance=scores.chance)
-        bars = {label: each for label, each in rivals.items() if each is not None} | {"this model": scores}
+        others = {"untrained": self.experiment.baseline, "before the pool": self.experiment.before_pool}
+        rivals = {label: each for label, each in others.items() if each is not None}
+        table = scores.to_frame().rename_axis("")
+        for label, each in rivals.items():
+            table[label] = list(each.to_dict().values())
         _show(
             _heading("Scores"),
             _paragraph(
                 "T1 is the easy question: the model is told that the sample is of an unseen class. U, S and H "
                 "are the real one, where every class competes. H is high only if U and S both are."
             ),
-            scores._repr_html_(),
+            _paragraph(f"These are mean per-class accuracies in percent ({self.result['protocol']})."),
+            _table(table, "{:.1f}".format),
         )
-        plots.show(plots.score_bars(bars))
+        plots.show(plots.score_bars(rivals | {"this model": scores}))
 
-    def weakest_classes(self) -> None:
+    def weakest_classes(self, pictures: bool = True) -> None:
         """The classes that are named worst, and all the others folded away."""
         if not self.experiment.trials:
             return
         table = self.predictions.by_class()
-        source = "The model chose among all classes, on the test set."
+        source = "The model chose among all classes."
         if self.experiment.estimated:
             source = (
                 "Each class was tested in two ways: on new samples after training on its others, and with all "
                 "its samples hidden, as if it were unseen. The folds' predictions are pooled."
             )
-        _show(_heading("The weakest classes"), _paragraph(source))
-        worst = table.head(WEAKEST)
+        table = table.iloc[table.filter(like="accuracy").mean(axis=1).argsort(kind="stable")]
+        worst, samples = table.head(WEAKEST), self.predictions.samples
+        examples = [(samples.y == name).argmax() for name in worst.index[:PORTRAITS] if pictures]
+        _show(_heading("The weakest classes"), _paragraph(source), self._photos(examples))
         plots.show(plots.class_accuracy(worst.accuracy, self.data.seen_classes, table.get("accuracy_hidden")))
         columns = table[[name for name in CLASS_COLUMNS if name in table]].rename(columns=CLASS_COLUMNS)
         _show(_folded(f"All {len(table)} tested classes", _table(columns)))
@@ -93,21 +100,24 @@ class Findings:
             _show(self._mixups(False, pictures))
 
     def _mixups(self, hidden: bool, pictures: bool) -> str:
-        samples, lines = self.predictions.samples, []
+        lines = []
         for pair in self.predictions.mixups(hidden).head(MIXUPS).to_dict("records"):
             names = [html.escape(str(pair[key])) for key in ("class", "predicted")]
             rows = [row for row in (pair["example"], pair["rival_example"]) if pictures and row >= 0]
-            photos = "".join(picture(samples.image(row), samples.y[row], PHOTO) for row in rows)
             lines.append(
-                '<div style="display:flex;gap:.6em;align-items:center;margin:.3em 0">'
-                f'<div style="flex:none">{photos}</div><div><b>{names[0]}</b> was taken for <b>{names[1]}</b> '
+                '<div style="display:flex;flex-wrap:wrap;gap:0 .6em;align-items:center;margin:.5em 0">'
+                f'{self._photos(rows)}<div style="flex:1 1 15em"><b>{names[0]}</b> was taken for <b>{names[1]}</b> '
                 f"in {pair['samples']} of its {round(100 * pair['samples'] / pair['share'])} tests.</div></div>"
             )
         return "".join(lines) or _paragraph("There were no mistakes.")
 
+    def _photos(self, rows: list[int]) -> str:
+        samples = self.predictions.samples
+        return f"<div>{''.join(picture(samples.image(row), samples.y[row], PHOTO) for row in rows)}</div>"
+
     def unseen_classes(self) -> None:
         """What each class without samples is likeliest to be mistaken for."""
-        untested = [name for name in self.data.unseen_classes if name not in set(self.data.test_unseen.y)]
+        untested = sorted(set(self.data.unseen_classes) - set(self.data.test_unseen.y))
         if not untested or not len(self.data.train):
             return
         _show(
@@ -121,6 +131,8 @@ class Findings:
 
     def traits(self) -> None:
         """Whether the trait table agrees with the samples, and how its columns were read."""
+        if self.data.attributes.equals(self.data.text_features):  # the table holds names alone
+            return
         _show(_heading("A check of the traits"))
         try:
             check = check_traits(self.data)
@@ -133,9 +145,14 @@ class Findings:
                     "last, so look for one that stands well below the rest: it may hold a slip."
                 ),
                 _short(check.suspects, "seen classes", 5),
-                _paragraph("These traits show best in the features, from 0 to 1. One near 0 cannot help."),
-                _short(check.visibility.to_frame(), "traits", 5),
             )
+            if len(check.visibility):
+                _show(
+                    _paragraph(
+                        "These traits show best in the features, from 0 to 1. One near 0 cannot help."
+                    ),
+                    _short(check.visibility.to_frame(), "traits", 5),
+                )
             if len(check.lookalikes):
                 _show(
                     _paragraph(
@@ -195,12 +212,13 @@ class Findings:
             f"chosen {name}": value for name, value in result["chosen"].items()
         }
         facts |= {f"photos' {name}": value for name, value in (result["extractor"] or {}).items()}
+        facts |= {"prompt": self.data.origin.get("prompt")}
         facts |= {name: result[name] for name in ("fingerprint", "device", "threads")}
         facts |= {"seconds to fit": result["fit_seconds"]} | result["versions"]
         _show(
             _heading("To repeat this run"),
             f"<pre>{html.escape(shlex.join(result['command']))}</pre>",
-            _facts(facts),
+            _facts({name.replace("_", " "): value for name, value in facts.items() if value is not None}),
             _folded("Every setting", _facts(result["settings"])),
         )
 
@@ -222,12 +240,26 @@ def _folded(label: str, content: str) -> str:
     return f"<details><summary>{html.escape(label)}</summary>{content}</details>"
 
 
-def _table(table: pd.DataFrame) -> str:
-    table = table.rename_axis(table.index.name or "").reset_index(allow_duplicates=True)
-    table = table.rename(columns=lambda name: str(name).replace("_", " "))
-    return table.to_html(
-        index=False, na_rep="", float_format=lambda x: f"{x:.0f}" if abs(x) >= 2 else f"{round(x, 2):g}"
-    )
+def _rounded(value: float) -> str:
+    return f"{value:.0f}" if abs(value) > 1 else f"{round(value, 2):g}"
+
+
+def _table(table: pd.DataFrame, number: Callable[[float], str] = _rounded) -> str:
+    def cell(value: Any) -> str:
+        return (
+            "" if pd.isna(value) else html.escape(number(value) if isinstance(value, float) else str(value))
+        )
+
+    short, prose = table.drop(columns=list(PROSE), errors="ignore"), table.filter(items=PROSE)
+    headings = [str(name).replace("_", " ") for name in (table.index.name or "", *short)]
+    lines = ["".join(f"<th>{cell(name)}</th>" for name in headings)]
+    for row, remarks in zip(short.itertuples(), prose.to_numpy(), strict=True):
+        lines.append("".join(f"<td>{cell(value)}</td>" for value in row))
+        for name, remark in zip(prose, remarks, strict=True):
+            label = "" if name == "meaning" else f"{name.replace('_', ' ')}: "
+            if remark:
+                lines.append(f'<td class="remark" colspan="{len(headings)}">{label}{cell(remark)}</td>')
+    return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
 
 
 def _short(table: pd.DataFrame, what: str, rows: int = ROWS) -> str:

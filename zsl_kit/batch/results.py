@@ -9,14 +9,15 @@ from typing import Any
 import torch
 
 import zsl_kit
-from zsl_kit.batch.experiment import Experiment, layers_of
+from zsl_kit.batch.experiment import Experiment
 from zsl_kit.batch.folder import MODEL, RESULT, workplace
 from zsl_kit.batch.record import RESULT_FORMAT, as_json
 from zsl_kit.batch.values import command_line
 from zsl_kit.comparison import hidden_ratio, split_protocol
+from zsl_kit.core.wrapper import Wrapper
 from zsl_kit.data import Dataset
-from zsl_kit.evaluation import evaluate
 from zsl_kit.files import write_json
+from zsl_kit.methods.text import NearestText
 
 
 def describe(experiment: Experiment, whole: Dataset, parameters: dict[str, Any]) -> dict[str, Any]:
@@ -27,29 +28,28 @@ def describe(experiment: Experiment, whole: Dataset, parameters: dict[str, Any])
     model, data, scores, split = experiment.model, experiment.data, experiment.scores, parameters["split"]
     inductive = getattr(model, "inductive_", model)
     held_out = scores if experiment.estimated else model.validation_
-    layers = layers_of(model)
     device = getattr(inductive, "device_", "cpu")
     versions = {name: version(name) for name in ("torch", "numpy", "scikit-learn")}
     result = {
         "format_version": RESULT_FORMAT,
         **parameters,
         "command": command_line(parameters),
-        "model": " around ".join(type(layer).__name__ for layer in layers),
-        "uses_names": getattr(model, "uses_text", False),
+        "model": _label(model, parameters),
+        "uses_names": experiment.uses_names,
         "scores": scores,
         "protocol": "not measured" if scores is None else split_protocol(scores.protocol, whole, split),
         "chance": getattr(scores, "chance", None),
         "spread": getattr(scores, "spread", None),
-        "interval": getattr(scores, "interval", None),
+        "interval": experiment.interval,
         "beats_chance": getattr(held_out, "beats_chance", None),
-        "tested": {"samples": len(data.test), "classes": len(set(data.test.y))},
+        "tested": {"samples": len(experiment.tested), "classes": len(set(experiment.tested.y))},
         "hidden_ratio": None if split is None else hidden_ratio(data),
         "validation": model.validation_,
         "baseline": experiment.baseline,
-        "inductive_scores": evaluate(inductive, data) if inductive is not model and len(data.test) else None,
+        "inductive_scores": experiment.before_pool,
         "settings": {
             name: value
-            for layer in reversed(layers)
+            for layer in reversed(_layers(model))
             for name, value in layer.get_params(deep=False).items()
             if name != "model"
         },
@@ -57,6 +57,7 @@ def describe(experiment: Experiment, whole: Dataset, parameters: dict[str, Any])
             "seen_penalty": model.penalty_,
             "temperature": model.temperature_,
             **getattr(inductive, "chosen_", {}),
+            **({"text_weight": inductive.text_weight_} if hasattr(inductive, "text_weight_") else {}),
         },
         "fingerprint": whole.fingerprint,
         "extractor": data.origin.get("extractor"),
@@ -69,6 +70,19 @@ def describe(experiment: Experiment, whole: Dataset, parameters: dict[str, Any])
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
     }
     return as_json(result)
+
+
+def _label(model: Any, parameters: dict[str, Any]) -> str:
+    """Name what was trained, which may be more or less than what was asked for."""
+    if isinstance(model, NearestText):
+        return "nearest_text"
+    then = f", then {parameters['transductive']}" if parameters["transductive"] else ""
+    return f"{parameters['method']}{' with names' * model.uses_text}{then}"
+
+
+def _layers(model: Any) -> list[Any]:
+    """Return a model's wrappers, the outermost first, and then the method itself."""
+    return [model, *_layers(model.model)] if isinstance(model, Wrapper) else [model]
 
 
 def save_run(out: str | Path, model: Any, result: dict[str, Any]) -> None:

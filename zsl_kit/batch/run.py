@@ -50,5 +50,5 @@ def _fill(work: Path, parameters: dict[str, Any]) -> dict[str, Any]:
         notebook = execution.result()
     result = recorded(notebook)
     write_json(work / RESULT, result)
-    write_report(notebook, work / REPORT, f"{result['method']} on {Path(result['dataset']).resolve().name}")
+    write_report(notebook, work / REPORT, f"{result['model']} on {Path(result['dataset']).resolve().name}")
     return result

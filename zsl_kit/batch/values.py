@@ -59,7 +59,7 @@ def data_options(parameters: Mapping[str, Any]) -> dict[str, Any]:
     """Return the arguments of ``load_dataset`` that a notebook's parameters give.
 
     >>> data_options({"seed": 1, "backbone": None, "backbone_device": "cpu", "missing": -999})
-    {'device': 'cpu', 'missing': '-999'}
+    {'missing': '-999', 'device': 'cpu'}
     """
     given = {keyword: parameters.get(name) for name, keyword in DATA_OPTIONS.items()}
     return {name: v if isinstance(v, list) else str(v) for name, v in given.items() if v is not None}

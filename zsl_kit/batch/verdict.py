@@ -25,8 +25,8 @@ def verdict(result: dict[str, Any]) -> list[str]:
     """Return paragraphs that say what the scores mean."""
     if result["scores"] is None:
         paragraphs = [
-            "There are too few labelled samples to measure this model, so nothing is known of its accuracy. "
-            "To measure it, put some labelled samples in a test set."
+            "The data has no labelled samples, so nothing is known of this model's accuracy. "
+            "To measure it, put some in a folder test/."
         ]
     else:
         paragraphs = [_how_good(result), _how_sure(result)]
@@ -42,7 +42,7 @@ def for_terminal(result: dict[str, Any]) -> str:
             f"Trait columns (the report lists each): {', '.join(f'{k}: {n}' for k, n in kinds.items())}"
         )
     if result["scores"]:
-        title = f"{result['method']} on {result['dataset']}, mean per-class accuracy in percent"
+        title = f"{result['model']} on {result['dataset']}, mean per-class accuracy in percent"
         blocks.append(f"{title} ({result['protocol']})\n{_table(result)}")
     blocks += [textwrap.fill(paragraph, WIDTH) for paragraph in verdict(result)]
     return "\n\n".join(filter(None, blocks))
@@ -75,19 +75,19 @@ def _percent(result: dict[str, Any], key: str) -> str:
 
 def _how_good(result: dict[str, Any]) -> str:
     scores, chance = result["scores"], result["chance"]
-    parts = {"s": "of a class that it was trained on", "u": "of a class that it has never seen"}
+    parts = {"s": "of seen classes", "u": "of unseen classes"}
     measured = [
         f"{_percent(result, key)} of the samples {what}"
         for key, what in parts.items()
         if scores[key] is not None
     ]
     sentences = [
-        f"Choosing among all classes, the model names {', and '.join(measured)}.",
-        f"Guessing would get {chance['u']:.2g}%.",
+        f"Choosing among all classes, the model rightly names {', and '.join(measured)}.",
+        f"Guessing would get {chance['u']:.3g}%.",
     ]
     if scores["t1"] is not None and chance["t1"] is not None:
         sentences.append(
-            f"Told that a sample is of an unseen class, it names {_percent(result, 't1')}, "
+            f"Told that a sample is of an unseen class, it gets {_percent(result, 't1')} right, "
             f"where guessing would get {chance['t1']:.3g}%."
         )
     return " ".join(sentences)
@@ -100,19 +100,19 @@ def _how_sure(result: dict[str, Any]) -> str:
             "ones. The ranges are 90% intervals, and the real unseen classes may be easier or harder."
         )
     counts = result["tested"]
-    sentence = f"This was measured on {counts['samples']:,} samples of {counts['classes']:,} classes"
-    if result["split"] is not None:
-        return f"{sentence}, in one fresh split of the classes. Another split would give other scores."
+    where = "" if result["split"] is None else ", in one fresh split of the classes"
+    ending = "Other unseen classes would move the scores further."
     if result["scores"]["u"] is None:
-        return f"{sentence}. None is of an unseen class, so the test says nothing about those."
+        ending = "None of the samples is of an unseen class, so the test says nothing about those."
     return (
-        f"{sentence}, which chose none of the model's settings. Other unseen classes would give other scores."
+        f"This was measured on {counts['samples']:,} samples of {counts['classes']:,} classes{where}. "
+        f"The ranges are 90% intervals for these same classes. {ending}"
     )
 
 
 def _names(result: dict[str, Any]) -> str:
     if not (baseline := result["baseline"]):
-        return f"The model uses the classes' names. {PRETRAINING}"
+        return f"This is the untrained baseline, which gives each sample the nearest name. {PRETRAINING}"
     pairs = [
         f"{key.upper()} {baseline[key]:.1f} against this model's {result['scores'][key]:.1f}"
         for key in ("t1", "s", "h")

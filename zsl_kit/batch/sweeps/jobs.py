@@ -118,6 +118,8 @@ def plan(parts: list[Part]) -> list[Entries]:
             applied = parameters | parameters.get("settings", {})
             values = {name: value for name, value in values.items() if name in applied}
             used |= values.keys()
+            if notebook.is_ours and "full_report" in notebook.defaults:
+                parameters.setdefault("full_report", False)
             identity = notebook.defaults | parameters | identity
             own_method = notebook.builds_model and ":" in identity["method"]
             if own_method:
@@ -130,8 +132,6 @@ def plan(parts: list[Part]) -> list[Entries]:
             words = [str(identity[name]) for name in ("method", "transductive") if identity.get(name)]
             slug = re.sub(r"\W+", "_", "_".join(words) or part.notebook.stem)[:40]
             job_id = f"{slug}-{_digest([zsl_kit.__version__, notebook.digest, identity])}"
-            if "full_report" in notebook.defaults and notebook.is_ours:
-                parameters.setdefault("full_report", False)
             job = Job(job_id, notebook.text, parameters, values, notebook.is_ours and not own_method)
             entries[label, job_id] = (label, job)
         planned.append(list(entries.values()))

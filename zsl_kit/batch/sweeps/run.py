@@ -14,8 +14,6 @@ from zsl_kit.batch.sweeps.jobs import Job, plan
 from zsl_kit.batch.sweeps.pages import FILES, write_pages
 from zsl_kit.batch.sweeps.summary import summarise
 from zsl_kit.batch.sweeps.workers import run_here, run_on_cluster
-from zsl_kit.data.benchmarks import BENCHMARKS, benchmark_folder
-from zsl_kit.data.load import known_name
 from zsl_kit.errors import InputError, unknown
 from zsl_kit.files import write_csv
 
@@ -58,8 +56,8 @@ def sweep(
     names, only = [part.name for part in parts], [only] if isinstance(only, str) else list(only)
     for name in set(only) - set(names):
         raise unknown("part", name, names)
-    if published and published.upper() not in (*BENCHMARKS, "FLO"):
-        raise unknown("benchmark", published, (*BENCHMARKS, "FLO"))
+    if published:
+        _check_benchmark(published)
     planned = plan(parts)
     values: dict[str, dict[str, Any]] = {}
     wanted: dict[str, Job] = {}
@@ -95,9 +93,10 @@ def sweep(
 def _work(missing: list[Job], folder: Path, n_jobs: int, scheduler: str | None) -> None:
     if not missing:
         return
-    if not scheduler:  # download once, not in every kernel at once
-        for name in {known_name(str(job.parameters.get("dataset"))) for job in missing} & set(BENCHMARKS):
-            benchmark_folder(str(name))
+    if not scheduler and (
+        datasets := [job.parameters["dataset"] for job in missing if "dataset" in job.parameters]
+    ):
+        _download(set(map(str, datasets)))
     jobs = {job.id: job for job in missing}
     outcomes: Any = run_on_cluster(missing, scheduler) if scheduler else run_here(missing, n_jobs)
     with closing(outcomes):
@@ -105,3 +104,26 @@ def _work(missing: list[Job], folder: Path, n_jobs: int, scheduler: str | None) 
             notebook = store.keep(folder, outcome)
             news = f"FAILED. {outcome['error']} See {notebook}" if outcome["error"] else "done"
             print(f"[{i}/{len(jobs)}] {store.spelt_out(jobs[outcome['id']].values)}: {news}", flush=True)
+
+
+# The two below import the data package late: it brings torch, of which a user's own notebook may need nothing.
+
+
+def _check_benchmark(name: str) -> None:
+    from zsl_kit.data.benchmarks import BENCHMARKS
+
+    if name.upper() not in (*BENCHMARKS, "FLO"):
+        raise unknown("benchmark", name, (*BENCHMARKS, "FLO"))
+
+
+def _download(datasets: set[str]) -> None:
+    """Fetch each named data set once, and not in every kernel at once."""
+    from zsl_kit.data.benchmarks import BENCHMARKS, benchmark_folder
+    from zsl_kit.data.grocery import grocery_folder
+    from zsl_kit.data.load import known_name
+
+    for name in set(map(known_name, datasets)):
+        if name == "grocery":
+            grocery_folder()
+        elif name in BENCHMARKS:
+            benchmark_folder(str(name))

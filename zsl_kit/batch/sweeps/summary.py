@@ -12,7 +12,6 @@ from zsl_kit.batch.sweeps.jobs import Entries, Job
 from zsl_kit.batch.sweeps.store import measures, read_run
 from zsl_kit.batch.values import typed
 from zsl_kit.batch.verdict import PRETRAINING
-from zsl_kit.data.load import known_name
 from zsl_kit.plots.charts import score_dots, score_lines
 from zsl_kit.plots.theme import as_plain
 
@@ -76,6 +75,9 @@ def summarise(part: Part, entries: Entries, folder: Path, published: str | None 
         section.table[name] = statistics["counts"][name].astype(str)
 
     section.legend = _legend(done, keys, scores, splits, bool(compared))
+    if at_chance := sum(recorded.get("beats_chance") is False for *_, recorded in done):
+        alarm = f"In {at_chance} of {len(done)} runs, the held-out scores are no better than chance."
+        section.legend = f"{alarm} {section.legend}"
     if held_out:
         section.notes += _winners(labels.assign(h=statistics[""].validation_h), shown)
     if baseline:
@@ -108,16 +110,22 @@ def _observations(part: Part, done: Done, published: str | None) -> list[pd.Data
         split = job.values.get("split") if ratio else None
         repeat = {"seed": _text(job.values.get("seed")), "split": split, "hidden_ratio": ratio}
         # A paper's numbers are those of the published split.
-        benchmark = None if ratio else known_name(dataset) or (published or "").upper()
+        benchmark = _benchmark(dataset, published) if part.published and not ratio else ""
         lines = recorded.get(part.table) or {} if part.table else {label: measures(recorded)}
         for line, numbers in lines.items():
             key = {"dataset": dataset, "row": f"{label} {line}".strip() if part.table else label}
             key |= {name: _text(job.values.get(name)) for name in varied}
             key |= {name: _text(recorded.get(name)) for name in ("model", "protocol", "fingerprint")}
             key["fresh splits"] = "yes" if ratio else ""
-            paper = part.published.get(key["row"], {}).get(benchmark or "", [])
+            paper = part.published.get(key["row"], {}).get(benchmark, [])
             rows.append((key, repeat, numbers, dict(zip(part.scores or SCORES, paper, strict=False))))
     return [pd.DataFrame(list(column)) for column in zip(*rows, strict=True)]
+
+
+def _benchmark(dataset: str, published: str | None) -> str:
+    from zsl_kit.data.load import known_name  # which imports torch, and a user's notebook may need none
+
+    return known_name(dataset) or (published or "").upper()
 
 
 def _statistics(
@@ -143,8 +151,7 @@ def _shown(keys: pd.DataFrame) -> list[str]:
     hidden = {"fresh splits"}  # the protocol tells
     if keys.groupby("dataset").fingerprint.nunique().max() == 1:
         hidden.add("fingerprint")
-    naming = [name for name in ("row", "method", "transductive", "names") if name in shown]
-    if naming and keys.groupby(naming).model.nunique().max() == 1:
+    if not keys.model.str.contains("with names|nearest_text").any():  # then it only repeats the grid's values
         hidden.add("model")
     return [name for name in shown if name not in hidden]
 
@@ -159,7 +166,7 @@ def _legend(done: Done, keys: pd.DataFrame, scores: list[str], splits: bool, com
         for name, value in facts[0].items()
         if value is not None and all(other.get(name) == value for other in facts)
     }
-    if keys.model.nunique() == 1 and keys.model[0]:
+    if keys.model.nunique() == 1 and keys.model[0] not in ("", shared.get("method")):
         shared["model"] = keys.model[0]
     sentences = []
     if shared:

@@ -19,6 +19,7 @@ from zsl_kit.batch.notebook import NotebookFailed, execute, last_cell
 from zsl_kit.batch.record import recorded
 from zsl_kit.batch.sweeps.jobs import Job
 from zsl_kit.errors import InputError
+from zsl_kit.plots.theme import MIME_TYPE
 
 Outcome = dict[str, Any]
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
@@ -41,6 +42,9 @@ def perform(job_id: str, notebook: str, parameters: dict[str, Any], kernel: Kern
             outcome["error"] = f"{type(error).__name__}: {error}"
         executed = nbformat.read(target if target.exists() else source, 4)
     executed.metadata.pop("widgets", None)
+    for output in (output for cell in executed.cells for output in cell.get("outputs", [])):
+        if MIME_TYPE in output.get("data", {}):  # a sweep keeps thousands of charts, so each only once
+            output.data.pop("text/html", None)
     return outcome | {"notebook": nbformat.writes(executed), "seconds": time.perf_counter() - start}
 
 
@@ -71,20 +75,16 @@ def run_here(jobs: list[Job], n_jobs: int) -> Iterator[Outcome]:
     outcomes: SimpleQueue[Outcome] = SimpleQueue()
 
     def work(share: dict[str, str]) -> None:
-        kernel = Kernel(share, kernels)
+        kernel, clean = Kernel(share, kernels), True
         try:
             while job := _take(waiting):
-                if not job.shares_kernel:
-                    kernel = renewed(kernel, share)
+                if not (clean and job.shares_kernel):
+                    kernel.close()
+                    kernel = Kernel(share, kernels)
                 outcomes.put(outcome := perform(job.id, job.notebook, job.parameters, kernel))
-                if outcome["error"] or not job.shares_kernel:
-                    kernel = renewed(kernel, share)
+                clean = job.shares_kernel and not outcome["error"]
         finally:
             kernel.close()
-
-    def renewed(kernel: Kernel, share: dict[str, str]) -> Kernel:
-        kernel.close()
-        return Kernel(share, kernels)
 
     with ThreadPoolExecutor(n_jobs) as threads, Kernels() as kernels:
         workers = [
