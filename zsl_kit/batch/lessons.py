@@ -41,6 +41,14 @@ def write_course(folder: Path, solutions: bool = False) -> list[Path]:
     return [folder / lesson.name for lesson in missing]
 
 
+def copy_experiment(folder: Path) -> Path:
+    """Return the path of the experiment notebook in this folder, and put it there unless it exists."""
+    target = folder / "experiment.ipynb"
+    if not os.path.lexists(target):
+        write_whole(target, (NOTEBOOKS / target.name).read_text(encoding="utf-8"))
+    return target
+
+
 def open_lab(folder: Path, options: list[str]) -> None:
     """Run JupyterLab in this process, so that its kernels have this package, until it is shut down."""
     from jupyterlab.labapp import LabApp
