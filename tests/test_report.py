@@ -68,8 +68,8 @@ def tell(monkeypatch):
 def test_scores_at_chance_are_announced_first(tell):
     data = make_toy(noise=100)
     _, terminal, page, _ = tell(zk.Kriging(), untested(data))
-    assert terminal.startswith("On held-out classes, this model is no better than chance.")
-    assert page.text.startswith("On held-out classes, this model is no better than chance.")
+    assert terminal.startswith("On held-out classes, this model is no better than chance")
+    assert page.text.startswith("On held-out classes, this model is no better than chance")
 
 
 def test_an_estimate_has_its_interval_and_the_real_tasks_chance_and_pools_every_fold(tell):

@@ -49,7 +49,10 @@ class Findings:
         warning = warning and f'<p role="alert"><b>{html.escape(warning)}</b></p>'
         seen, unseen = len(self.data.seen_classes), len(self.data.unseen_classes)
         size = f"The data has {len(self.data.train):,} training samples of {seen} seen classes. "
-        size += f"Its {unseen} unseen classes have a description and no training sample."
+        if unseen:
+            size += f"Its table describes {unseen} more, which have no training sample and so are unseen."
+        else:
+            size += "It has no unseen class yet: add rows to its table, or use predict --add."
         _show(warning, *map(_paragraph, [*verdict(self.result), size]))
         if (scores := self.experiment.scores) is None:
             return
@@ -214,11 +217,12 @@ class Findings:
         facts |= {f"photos' {name}": value for name, value in (result["extractor"] or {}).items()}
         facts |= {"prompt": self.data.origin.get("prompt")}
         facts |= {name: result[name] for name in ("fingerprint", "device", "threads")}
-        facts |= {"seconds to fit": result["fit_seconds"]} | result["versions"]
+        facts |= {"seconds to fit": result["fit_seconds"]}
+        facts = {name.replace("_", " "): value for name, value in facts.items() if value is not None}
         _show(
             _heading("To repeat this run"),
             f"<pre>{html.escape(shlex.join(result['command']))}</pre>",
-            _facts({name.replace("_", " "): value for name, value in facts.items() if value is not None}),
+            _facts(facts | result["versions"]),
             _folded("Every setting", _facts(result["settings"])),
         )
 
@@ -273,4 +277,4 @@ def _facts(facts: dict[str, Any]) -> str:
     texts = {
         name: f"{value:.4g}" if isinstance(value, float) else str(value) for name, value in facts.items()
     }
-    return pd.Series(texts).to_frame().to_html(header=False)
+    return pd.Series(texts).to_frame().to_html(header=False, classes="facts")

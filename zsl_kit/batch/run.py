@@ -24,7 +24,7 @@ def run(out: Path, **parameters: Any) -> dict[str, Any]:
         try:
             return _fill(work, parameters)
         except (NotebookFailed, InputError, OSError) as error:
-            sentences = [str(error)]
+            sentences = [str(error).replace(str(work), str(out))]
             if isinstance(error, OSError):
                 sentences = [f"The run in {out} was stopped: {error}. The same command starts it again."]
             if isinstance(error, NotebookFailed):

@@ -16,8 +16,9 @@ def alarm(result: dict[str, Any]) -> str:
     if result["beats_chance"] is not False:
         return ""
     return (
-        "On held-out classes, this model is no better than chance. Do not trust what it says of unseen "
-        "classes: their descriptions may not show in these features, or there may be too few classes to learn from."
+        "On held-out classes, this model is no better than chance, as far as this data can tell. Do not rely on "
+        "what it says of unseen classes: their descriptions may not show in these features, or there may be too "
+        "few classes to learn from."
     )
 
 
@@ -113,9 +114,9 @@ def _how_sure(result: dict[str, Any]) -> str:
 def _names(result: dict[str, Any]) -> str:
     if not (baseline := result["baseline"]):
         return f"This is the untrained baseline, which gives each sample the nearest name. {PRETRAINING}"
-    pairs = [
-        f"{key.upper()} {baseline[key]:.1f} against this model's {result['scores'][key]:.1f}"
-        for key in ("t1", "s", "h")
-        if baseline[key] is not None and (key != "s" or baseline["h"] is None)
-    ]
-    return f"The classes' names alone, with no training, score {', and '.join(pairs)}. {PRETRAINING}"
+    parts = {"s": "of seen classes", "u": "of unseen ones"}
+    measured = [f"{baseline[key]:.0f}% {what}" for key, what in parts.items() if baseline[key] is not None]
+    sentence = f"With no training, the classes' names alone get {' and '.join(measured)} right"
+    if baseline["h"] is not None:
+        sentence += f", which makes H {baseline['h']:.1f} against this model's {result['scores']['h']:.1f}"
+    return f"{sentence}. {PRETRAINING}"
