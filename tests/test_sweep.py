@@ -394,7 +394,12 @@ def test_what_all_rows_share_is_said_and_the_winners_score_is_plotted():
     grid = "{method: gaussian, transductive: clustering, rounds: [1, 2]}"
     _, parts = read_sweep(sweep_file(grid, "experiment"), {})
     (entries,) = plan(parts)
-    scores = {"scores": {"h": 94.2}, "validation": {"h": 50}, "baseline": {"t1": 80, "h": 70}}
+    scores = {
+        "scores": {"h": 94.2},
+        "validation": {"h": 50},
+        "baseline": {"t1": 80, "h": 70},
+        "uses_names": True,
+    }
     pretend(entries, lambda job: scores | {"protocol": "transductive, mixed pool"})
     section = summarise(parts[0], entries, Path())
     assert "method = gaussian, transductive = clustering" in section.legend

@@ -90,8 +90,6 @@ class Experiment:
         if scores and self.estimated and isinstance(self.model, Transductive):
             pool = f"transductive, {self.model.pool} pool, which in each fold was its held-out samples"
             return replace(scores, protocol=f"{scores.protocol}; {pool}")
-        if scores and isinstance(self.model, NearestText) and not self.estimated:
-            return replace(scores, protocol="untrained")
         return scores
 
     @cached_property

@@ -81,7 +81,9 @@ def summarise(part: Part, entries: Entries, folder: Path, published: str | None 
     if held_out:
         section.notes += _winners(labels.assign(h=statistics[""].validation_h), shown)
     if baseline:
-        section.notes.append(f"Untrained is the nearest class name, with no training. {PRETRAINING}")
+        section.notes.append("Untrained is the nearest class name, with no training.")
+    if any(recorded.get("uses_names") for *_, recorded in done):
+        section.notes.append(PRETRAINING)
     if scores and not part.table:
         section.charts = [_chart(part, labels[shown], labels, statistics, scores[:5] + held_out)]
     return section
@@ -153,6 +155,8 @@ def _shown(keys: pd.DataFrame) -> list[str]:
         hidden.add("fingerprint")
     if not keys.model.str.contains("with names|nearest_text").any():  # then it only repeats the grid's values
         hidden.add("model")
+    elif "method" in shown and keys.groupby("model").method.nunique().max() == 1:
+        hidden.add("method")
     return [name for name in shown if name not in hidden]
 
 
