@@ -39,6 +39,7 @@ class Estimate(Scores):
         n_unseen = n_unseen or folds[0]["class"][folds[0].unseen].nunique()  # with none, go by a fold
         n_real = {"t1": n_unseen, "u": n_unseen, "s": n_seen}
         spread = {name: _standard_error(by_class[name], n_real[name]) for name in n_real}
+        spread["t1"] *= 2**0.5  # classes are confused in pairs, so they count as half as many
         u, s = scores["u"], scores["s"]
         spread["h"] = float(2 * np.hypot(s**2 * spread["u"], u**2 * spread["s"]) / max((u + s) ** 2, 1e-9))
         t = stdtrit(max(1, len(by_class["u"]) - 1), (1 + COVERAGE) / 2)

@@ -142,14 +142,8 @@ def trade_off(scores: np.ndarray, y: np.ndarray, seen: np.ndarray) -> pd.DataFra
     A row holds for all penalties up to its ``until``; ``penalty`` is the middle of that range. The arguments
     are those of :func:`outcomes`, and both seen and unseen classes must occur in ``y``.
     """
-    return _curve(outcomes(scores, y, seen))
-
-
-def _curve(table: pd.DataFrame) -> pd.DataFrame:
-    gain, loss = gains_and_losses(table)
-    margins, group = np.unique(table.margin, return_inverse=True)
-    u = np.r_[0, np.bincount(group, gain).cumsum()]
-    s = np.r_[np.bincount(group, loss)[::-1].cumsum()[::-1], 0]
+    table = outcomes(scores, y, seen)
+    margins, u, s = _sweep(table, table.margin.to_numpy())
     step = max(np.ptp(margins), 1e-6) / len(margins)
     penalty = np.r_[margins[0] - step, (margins[1:] + margins[:-1]) / 2, margins[-1] + step]
     return pd.DataFrame(
@@ -157,16 +151,29 @@ def _curve(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def _sweep(table: pd.DataFrame, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the distinct margins, and U and S before the first of them and after each."""
+    gain, loss = gains_and_losses(table)
+    margins, group = np.unique(margins, return_inverse=True)
+    u = np.r_[0, np.bincount(group, gain).cumsum()]
+    s = np.r_[np.bincount(group, loss)[::-1].cumsum()[::-1], 0]
+    return margins, u, s
+
+
+def ausuc(table: pd.DataFrame) -> float:
+    """Return the area under the curve of S against U, for a table of :func:`outcomes`."""
+    if table.unseen.all() or not table.unseen.any():
+        return np.nan
+    _, u, s = _sweep(table, table.margin.to_numpy() - table.penalty.to_numpy())
+    return float(np.trapezoid(s, u)) / 100
+
+
 def scores_of(table: pd.DataFrame) -> dict[str, float]:
     """Return the six scores of a table of :func:`outcomes`."""
     t1, u, s = (float(each.mean()) for each in class_accuracies(table).values())
     _, plain_u, plain_s = (each.mean() for each in class_accuracies(table, penalty=0).values())
-    ausuc = np.nan
-    if table.unseen.nunique() == 2:
-        curve = _curve(table.assign(margin=table.margin - table.penalty))
-        ausuc = float(np.trapezoid(curve.s, curve.u)) / 100
     h, h_uncalibrated = float(harmonic_mean(u, s)), float(harmonic_mean(plain_u, plain_s))
-    return {"t1": t1, "u": u, "s": s, "h": h, "h_uncalibrated": h_uncalibrated, "ausuc": ausuc}
+    return {"t1": t1, "u": u, "s": s, "h": h, "h_uncalibrated": h_uncalibrated, "ausuc": ausuc(table)}
 
 
 def chance_levels(n_classes: int, n_unseen: int) -> dict[str, float]:

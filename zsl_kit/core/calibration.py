@@ -9,20 +9,24 @@ from zsl_kit.analysis.scores import gains_and_losses, harmonic_mean
 
 CANDIDATES = 200
 TEMPERATURE_SAMPLES = 2000
-SMOOTHING = 0.25
+BLUR = 0.2  # as a share of how far margins usually are from their median
+ENOUGH_HIDDEN = 30  # classes to calibrate on
 
 
 def smoothed_h(table: pd.DataFrame) -> pd.Series:
     """Return H by penalty, for a table of ``outcomes``, with each sample's margin blurred.
 
-    Other classes would have had other margins. So the fewer classes were hidden, the more they are blurred.
+    Other hidden classes would have had other margins, and other samples would have been right. So the fewer
+    classes were hidden, the more their margins are blurred, and every sample counts as partly right.
     """
-    margins = table.margin.to_numpy()
-    gain, loss = gains_and_losses(table)
-    spread = (table.margin - table.groupby("unseen").margin.transform("median")).abs().median()
-    blur = SMOOTHING * spread * (30 / table["class"][table.unseen].nunique()) ** 0.2 + 1e-3 * margins.std()
+    margins, groups = table.margin.to_numpy(), table.groupby("unseen")
+    gain, loss = gains_and_losses(table.assign(right=(table.right + groups.right.transform("mean")) / 2))
+    blur = BLUR * (table.margin - groups.margin.transform("median")).abs().median() + 1e-3 * margins.std()
+    shortfall = max(1, ENOUGH_HIDDEN / table["class"][table.unseen].nunique())
     penalties = np.linspace(np.quantile(margins, 0.01), np.quantile(margins, 0.99), CANDIDATES)
-    named_unseen = expit((penalties[:, None] - margins) / (blur or 1.0))
+    named_unseen = expit(
+        (penalties[:, None] - margins) / (blur or 1.0) / np.where(table.unseen, shortfall, 1)
+    )
     return pd.Series(harmonic_mean(named_unseen @ gain, (1 - named_unseen) @ loss), penalties)
 
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from zsl_kit.core.calibration import ENOUGH_HIDDEN
 from zsl_kit.core.predictor import Fit, Predictor, Rehearsal
 from zsl_kit.core.preprocessing import AttributeScaler, AttributeScaling, FeatureScaler, FeatureScaling
 from zsl_kit.core.recipes import choose_scalings
@@ -20,8 +21,6 @@ from zsl_kit.data.checks import as_features, in_column_order, positions
 from zsl_kit.errors import InputError
 from zsl_kit.nn.hardware import CPU, seeded
 from zsl_kit.nn.losses import squared_distances
-
-ENOUGH_HIDDEN = 30  # classes to calibrate on
 
 
 class ZeroShotClassifier(Predictor):

@@ -169,6 +169,9 @@ class Generative(Sampler):
         shares = 1 - (1 - trust) ** 2
         return shares / shares.max()
 
+    def _penalty_unit(self) -> float:
+        return 1.0  # the scores are log probabilities in every fit
+
     def _check_size(self, task: Task) -> None:
         super()._check_size(task)
         n = self.unseen_samples * max((~task.seen).sum(), task.seen.sum() // 5)

@@ -147,6 +147,17 @@ class Predictor(ClassifierMixin, Configurable):
         """
         self._require_fit()
         attributes, text = new_classes(rows, self.attributes_, self.origin_, backbone)
+        known = self.attributes_.to_numpy()
+        if (
+            "traits" not in self.origin_
+            and 0 <= known.min() <= known.max() <= 1
+            and attributes.max(axis=None) > 2
+        ):
+            raise InputError(
+                f"The model's attributes run from 0 to 1, but the new ones reach {attributes.max(axis=None):g}. "
+                "Scale them alike or, for a data set from a folder, fit with zk.fit_on(model, data), after which "
+                "the model reads traits as the table had them."
+            )
         extended = deepcopy(self)
         extended.extend(attributes, text if text_features is None else as_attributes(text_features))
         if not self.uses_text and (alike := twins(extended.attributes_, extended.seen_)):

@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 import torch
 from torch import Tensor
 
-from zsl_kit.analysis.scores import score_matrix
+from zsl_kit.analysis.scores import ausuc, outcomes
 from zsl_kit.core.estimator import ZeroShotClassifier
 from zsl_kit.core.task import Task
 
@@ -58,8 +58,8 @@ class Tuned(ZeroShotClassifier):
             return
         held_out = self.preprocessed(validation.X)
 
-        def ausuc(multiples: Sequence[float]) -> float:
+        def merit(multiples: Sequence[float]) -> float:
             solve(multiples)
-            return score_matrix(self._scores(held_out).cpu().numpy(), validation.y, self.seen_).ausuc
+            return ausuc(outcomes(self._scores(held_out).cpu().numpy(), validation.y, self.seen_))
 
-        solve(max(product(*(self.grid[name] for name in names)), key=ausuc))
+        solve(max(product(*(self.grid[name] for name in names)), key=merit))

@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 from sklearn.preprocessing import normalize
 
+from zsl_kit.analysis.scores import class_accuracies
 from zsl_kit.core.calibration import best_temperature, smoothed_h
 from zsl_kit.core.estimator import ZeroShotClassifier
 from zsl_kit.core.predictor import PERCENTILES, Fit, Predictor, Rehearsal, margins
@@ -18,7 +19,7 @@ from zsl_kit.data.checks import as_features, as_labels, positions
 from zsl_kit.errors import InputError
 
 LOGIT_SCALE = 100  # by which CLIP, and roughly SigLIP, multiply a cosine before their softmax
-TEXT_WEIGHTS = (0, 0.125, 0.25, 0.5, 0.75, 1, 1.5, 2, 4, 16)
+TEXT_WEIGHTS = (0, 0.125, 0.25, 0.5, 1, 1.5, 2.5, 4, 16)
 MIN_TO_CALIBRATE = 20  # samples, of which one in twenty can then be called unfamiliar
 NO_TEXT = "needs the features of the classes' names. Pass text_features=, or use a backbone that reads text."
 
@@ -114,7 +115,7 @@ class WithText(Wrapper):
     ----------
     model : an inductive method
     text_weight : float or "auto"
-        :math:`w`. ``"auto"`` chooses it on held-out classes, so that names which tell nothing get none.
+        :math:`w`. ``"auto"`` chooses it by H plus T1 on held-out classes, so that names which tell nothing get none.
         ``text_weight_`` has the value in use.
     """
 
@@ -164,7 +165,8 @@ class WithText(Wrapper):
             ]
 
         def merit(weight: float) -> float:
-            return smoothed_h(margins(rehearsed(weight), task)).max()
+            table = margins(rehearsed(weight), task)
+            return smoothed_h(table).max() + class_accuracies(table)["t1"].mean()
 
         weight = max(TEXT_WEIGHTS, key=merit) if self.text_weight == "auto" else self.text_weight
         model, rehearsals = self._around(inner, task, weight), rehearsed(weight)

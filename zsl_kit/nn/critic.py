@@ -52,7 +52,9 @@ class Critic(nn.Module):
 
         d_condition = (d_fake - d_real) / n
         gap = (leaky_relu(h_real, LEAK) - leaky_relu(h_fake, LEAK)).mean(0)
-        self.W.weight.grad = product(d_h.T, torch.cat([-real, fake, pull]) / n)
+        if self.W.weight.grad is None:  # kept from then on, since fresh memory of this size is slow to fill
+            self.W.weight.grad = torch.empty_like(self.W.weight)
+        self.W.weight.grad.copy_(d_h.T.to(dtype) @ (torch.cat([-real, fake, pull]) / n).to(dtype))
         self.V.weight.grad, self.V.bias.grad = product(d_condition.T, a), d_condition.sum(0)
         self.w.grad = _times_slope(product(W, pull.T).T, h_blend).mean(0) - gap
         return gap @ self.w, (norm - 1).square().mean()

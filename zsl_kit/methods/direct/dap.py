@@ -100,4 +100,4 @@ class DAP(Tuned, Neural, BinaryAttributes):
         if self.classifier is None:
             return self.layer_(X)
         p = np.stack([each.predict_proba(X.cpu().numpy()) @ each.classes_ for each in self.classifiers_], 1)
-        return torch.from_numpy(p).logit(1e-9).to(X)
+        return torch.from_numpy(p).double().logit(1e-12).to(X)

@@ -82,8 +82,8 @@ class Kriging(Sampler):
 
     .. math:: d^2 = \|x - z\|^2 - (1 - t) \|E^T (x - z)\|^2 - \|B^T (x - z)\|^2
 
-    Embeddings are compared at one length. Regression shrinks its predictions, which makes hubs of the shortest,
-    so there their lengths are evened out and stretched.
+    Embeddings and deviations, whose overall strength says little, are compared at one length. Regression
+    shrinks its predictions, which makes hubs of the shortest, so there their lengths are evened out and stretched.
 
     Parameters
     ----------
@@ -112,7 +112,8 @@ class Kriging(Sampler):
     shrinkage = 1.5
 
     def _fit(self, X: Tensor, y: Tensor, A: Tensor) -> None:
-        self.radius_ = X.norm(dim=1).mean().item() if self.scaler_.length is not None else None
+        by_direction = self.chosen_.get("feature_scaling") in ("embedding", "deviations")
+        self.radius_ = X.norm(dim=1).mean().item() if by_direction else None
         self._describe_classes(points := self._embed(X), y)
         n, residuals = y.bincount().float(), points - self.means_[y]
         w = sample_error(residuals, y, whitened=self.preprocess == "whiten")

@@ -57,9 +57,6 @@ class Clusters(Gaussian):
     def _scores(self, X: Tensor) -> Tensor:
         return log_likelihoods(squared_distances(X, self.centres_), self.counts_)
 
-    def _penalty_unit(self) -> float:
-        return 1.0  # the scores are log likelihoods in every fit
-
 
 class AnchoredClustering(Transductive):
     r"""Move each unseen class's predicted centre to the cluster that it finds in the pool.
