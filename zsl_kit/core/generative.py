@@ -151,14 +151,13 @@ class Generative(Sampler):
         return Examples(self._imagine(self.A_[labels]), labels, self.A_.new_ones(len(labels)))
 
     def _imagined_seen(self, n_samples: Tensor, n_points: Tensor) -> Examples:
-        """Imagine the seen classes, moved towards their real means as far as their samples are trusted."""
+        """Imagine the seen classes, with the weight of ``prior_samples`` real samples each."""
         trust = n_samples / (n_samples + self.prior_samples)
         n_imagined = (self.unseen_samples * (1 - trust) ** 2).ceil().long()  # few where they hardly count
         labels, columns = torch.repeat_interleave(n_imagined), self._columns(self.seen_)
-        offsets = trust[:, None] * (self.means_ - self._prototypes(self.A_[columns]))
         weights = self.prior_samples * n_points / n_samples / n_imagined
         return Examples(
-            self._imagine(self.A_[columns[labels]]) + offsets[labels], columns[labels], weights[labels]
+            self._imagine(self.A_[columns[labels]]), columns[labels], weights[labels]
         )
 
     def _columns(self, mask: np.ndarray) -> Tensor:
@@ -166,8 +165,7 @@ class Generative(Sampler):
 
     def _penalty_shares(self, counts: np.ndarray) -> np.ndarray:
         trust = counts / np.maximum(counts + self.prior_samples, 1)
-        shares = 1 - (1 - trust) ** 2
-        return shares / shares.max()
+        return trust / trust.max()
 
     def _penalty_unit(self) -> float:
         return 1.0  # the scores are log probabilities in every fit

@@ -29,7 +29,9 @@ class Gaussian(Generative):
     bandwidth: Positive = BANDWIDTH
 
     def _fit(self, X: Tensor, y: Tensor, A: Tensor) -> None:
-        self.regression_ = KernelRidge.fit(A, class_means(X, y), self.ridge, self.bandwidth)
+        n = y.bincount()
+        ridges = self.ridge * n.median() / n  # the mean of fewer samples is noisier
+        self.regression_ = KernelRidge.fit(A, class_means(X, y), ridges, self.bandwidth)
 
     def _prototypes(self, A: Tensor) -> Tensor:
         return self.regression_(A)

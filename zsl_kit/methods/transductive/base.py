@@ -24,6 +24,8 @@ from zsl_kit.data.copies import row_signatures
 from zsl_kit.errors import InputError
 from zsl_kit.methods.transductive.evidence import confirmed, evidence
 
+HANDICAP = 1.0  # in log odds, on the inductive score of a class that the pool seems to hold
+
 
 @dataclass
 class Pool:
@@ -178,7 +180,7 @@ class Transductive(Wrapper):
         self._measure_scores(task)
 
     def _class_scores(self, X: np.ndarray) -> np.ndarray:
-        """Score as the adapted model does. An anchored class leads or trails the others at least as it did before."""
+        """Score as the adapted model does. An anchored class may also lead or trail the others as it did before."""
         scores = self.model_.raw_scores(X)
         if not (self.anchored_.any() and self.confirmed_.any()):
             return scores
@@ -186,7 +188,8 @@ class Transductive(Wrapper):
         before = self.inductive_.decision_function(X) * (self.temperature_ / self.inductive_.temperature_)
         best_now, best_before = (each[:, ~self.anchored_].max(1, keepdims=True) for each in (now, before))
         adapted = np.where(self.seen_ | self.confirmed_, scores, -np.inf)
-        return np.maximum(adapted, np.where(self.anchored_, before - best_before + best_now, -np.inf))
+        inductive = before - best_before + best_now - HANDICAP * self.temperature_ * self.confirmed_
+        return np.maximum(adapted, np.where(self.anchored_, inductive, -np.inf)).astype(scores.dtype)
 
     def extend(self, attributes: pd.DataFrame, text_features: pd.DataFrame | None = None) -> np.ndarray:
         """The pool said nothing of the new classes, so they have their inductive scores only."""
