@@ -88,6 +88,8 @@ def read_number(cell: str, mark: str | None, where: str) -> tuple[float, str] | 
     >>> read_number("1.250,5 g", None, "x"), read_number("10-12 cm", ".", "x"), read_number("1,250", ".", "x")
     ((1250.5, 'g'), (11.0, 'cm'), (1250.0, ''))
     """
+    if mark == "." and cell.replace(".", "", 1).isdecimal():  # as most cells of a large table are
+        return float(cell), ""
     if not (found := NUMBER.fullmatch(cell)):
         return None
     values = []
