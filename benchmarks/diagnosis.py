@@ -36,7 +36,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset")
     parser.add_argument(
-        "--pairs", type=int, default=100, help="how many pairs of rows to swap, one at a time"
+        "--pairs", type=int, default=50, help="how many pairs of rows to swap, one at a time"
     )
     options = parser.parse_args()
     data = zk.load_dataset(options.dataset)
