@@ -39,7 +39,7 @@ EXPLORERS = {
         "penalty": [f"e.penalty.options[{i}][1]" for i in (9, 50, 90)],
         "find": CLASSES,
     },
-    "generator(model, data)": {"blend": ["25", "50", "100"], "find": CLASSES},
+    "generator(model, data)": {"blend": ["100", "50", "25"], "find": CLASSES},
     "pseudo_labels(wrapper, data)": {"r": ["2", "3", "4"], "find": CLASSES},
     "latent(wrapper, data)": {"space": ["'attribute'", "'input'"]},
 }
