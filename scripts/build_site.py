@@ -16,6 +16,7 @@ from sphinx.cmd.build import build_main
 
 from scripts.site import lesson_pages, reference
 from zsl_kit.batch.lessons import lessons
+from zsl_kit.files import write_whole
 
 ROOT = Path(__file__).parents[1]
 SETTINGS = ROOT / "scripts" / "site"
@@ -97,11 +98,9 @@ def build(site: Path, executed: Path, run: bool = True) -> list[str]:
     failed = build_main(
         [*options, "--doctree-dir", str(source.with_name("doctrees")), str(source), str(pages)]
     )
-    if failed:
-        return ["Sphinx gave the warnings above."]
-    (pages / "_static" / "plotly.min.js").write_text(get_plotlyjs(), encoding="utf-8")
+    write_whole(pages / "_static" / "plotly.min.js", get_plotlyjs())
     shutil.copytree(pages, site, dirs_exist_ok=True)
-    return broken_links(pages)
+    return ["Sphinx gave the warnings above."] if failed else broken_links(pages)
 
 
 def main() -> None:

@@ -52,6 +52,11 @@ def list_every_parameter(
         lines[:] = with_every_parameter(thing).splitlines()
 
 
+def skip_scikit_learns(app: Sphinx, what: str, name: str, thing: Any, *_: Any) -> bool | None:
+    """Leave out the methods that scikit-learn adds to our classes, whose docstrings link to its own manual."""
+    return name.endswith(("_request", "metadata_routing")) or None
+
+
 def add_charts(app: Sphinx, page: str, *_: Any) -> None:
     if page.startswith("notebooks/"):
         app.add_js_file("plotly.min.js", loading_method="defer")
@@ -61,4 +66,5 @@ def add_charts(app: Sphinx, page: str, *_: Any) -> None:
 def setup(app: Sphinx) -> None:
     app.add_html_math_renderer("mathml", (write_mathml, None), (write_mathml, None))
     app.connect("autodoc-process-docstring", list_every_parameter, priority=100)  # before napoleon's
+    app.connect("autodoc-skip-member", skip_scikit_learns)
     app.connect("html-page-context", add_charts)

@@ -51,7 +51,9 @@ def with_every_parameter(cls: type) -> str:
             for name, value in defaults.items()
         ]
         table += ["   * - " + " ".join(f"``{setting}``" for setting in settings), f"     - {text}"]
-    return "\n".join([PARAMETERS.sub("", inspect.cleandoc(cls.__doc__ or "") + "\n"), "", *table, ""])
+    return "\n".join(
+        [PARAMETERS.sub("", inspect.cleandoc(cls.__doc__ or "") + "\n"), "", *(table if rows else []), ""]
+    )
 
 
 def _page(title: str, *parts: str) -> str:
