@@ -75,6 +75,7 @@ CLAIMS = {
         "more than half of those labels are right": "steps['cross-entropy'][0] > 50",
         "The VAE loss made the largest difference": "np.diff([curve[-1] for curve in steps.values()]).argmax() == 0",
         "The two defences add a few points at most": "-2 < steps['+ GCE'][-1] - steps['+ VAE loss'][-1] < 5",
+        "the fairer filter beats the paper's": "with_yours[-1] > steps['+ GCE'][-1]",
         "should give the same number as ours": "np.isclose(*same_loss, rtol=1e-4)",
         "expect a gain like ours": "after.t1 > before.t1 and same_score.diff().abs().max(axis=None) < 10",
         "undoes most of the harm": "outcomes.H['cautious'] > (outcomes.H['no pool'] + outcomes.H['trusting the pool']) / 2",
@@ -86,6 +87,7 @@ CLAIMS = {
         "Gaussian is much closer": "abs(by_split.h_diff['Gaussian']) < 2",
         "It goes through the same splits": "np.isclose(with_ours.h['Kriging'], by_split.h['Kriging'])",
         "keeps up with the library's default": "with_ours.h_diff['two towers'] > -3",
+        "a whole method of your own": "deep.h['your deep embedding'] > 60",
         "saved, loaded": "(loaded.predict(data.test.X) == mine.predict(data.test.X)).all()",
     },
     "09": {
@@ -176,6 +178,10 @@ SLIPS = {
         "cross_entropy(nn.functional.normalize(points) @ nn.functional.normalize(prototypes).T * temperature, y)": "multiplies",
         "cross_entropy(nn.functional.normalize(points) @ nn.functional.normalize(prototypes).T, y)": "Now divide",
         "cross_entropy(points @ prototypes.T / temperature, y)": "Normalise both",
+    },
+    "my_plan": {
+        "nn.Linear(2, 3)": "Return zk.Plan",
+        "setattr(model, 'network_', nn.Linear(2, 3)) or zk.Plan(model.network_, [], lambda: {'loss': 0})": "Call zero_grad",
     },
     "choose": {"table.h.idxmax()": "best test H"},
     "auroc": {"np.mean(listed[:, None] > strangers)": "not as a loss"},
