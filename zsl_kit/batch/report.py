@@ -23,6 +23,7 @@ th, td { border: 0; border-bottom: 1px solid #ddd; padding: .3em 1.2em .3em 0; t
 pre { white-space: pre-wrap; font-size: 14px; }
 .remark { color: #666; font-size: 13px; padding-top: 0; } tr:has(+ tr .remark) td { border: 0; padding-bottom: 0; }
 .facts th { font-weight: normal; color: #666; } .facts td { overflow-wrap: anywhere; }
+.scores td { white-space: nowrap; } body:has(.scores) { max-width: 1300px; }
 summary { cursor: pointer; color: #1b6ca3; }
 [role=alert] { border-left: 4px solid #d0443c; padding-left: .8em; }
 @media (max-width: 600px) { table { font-size: 13px; } th, td { padding-right: .6em; } }

@@ -60,7 +60,7 @@ def _html(section: Section) -> str:
         return "".join(f"<p>{html.escape(line)}</p>" for line in lines if line)
 
     heading = f"<h2>{html.escape(section.name)}</h2>" if section.name else ""
-    table = section.table.to_html(index=False) if len(section.table) else ""
+    table = section.table.to_html(index=False, classes="scores") if len(section.table) else ""
     charts = "".join(map(chart_html, section.charts))
     return heading + paragraphs(section.caption, section.legend) + table + paragraphs(*section.notes) + charts
 

@@ -13,16 +13,7 @@ from zsl_kit.files import write_json, write_whole
 RESULTS = "results.csv"
 INDEX, RUN, NOTEBOOK, FAILED = "sweep.json", "run.json", "notebook.ipynb", "failed.ipynb"
 # What the experiment notebook records beside its scores, and is of no use in a table.
-LEFT_OUT = (
-    "format_version",
-    "hardware",
-    "finished",
-    "preset",
-    "transductive",
-    "pool",
-    "names",
-    "hidden_ratio",
-)
+LEFT_OUT = ("format_version", "hardware", "finished", "preset", "transductive", "pool")
 PREFIXES = {"scores": "", "validation": "validation_", "baseline": "baseline_"}
 
 
