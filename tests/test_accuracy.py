@@ -20,10 +20,10 @@ def data(request):
     [
         ("dgdi", "CUB2010", 58, 54),
         ("dgdi", "FLO", 62, 68),
-        ("dgdi", "hangul", 65, 65),
+        ("dgdi", "hangul", 96, 84.5),
         ("ibvae", "CUB2010", 55, 51.5),
         ("ibvae", "FLO", 59, 64),
-        ("ibvae", "hangul", 65, 65),
+        ("ibvae", "hangul", 96, 89),
         ("gaussian", "CUB2010", 58, 54),
         ("gaussian", "FLO", 59, 66),
         ("cada_vae", "CUB2010", 53, 48),

@@ -10,6 +10,7 @@ from sklearn.model_selection import GridSearchCV
 
 import zsl_kit as zk
 from zsl_kit.core.preprocessing import FeatureScaler
+from zsl_kit.core.statistics import class_means
 from zsl_kit.core.task import Task
 
 
@@ -146,8 +147,30 @@ def test_what_is_too_large_is_refused_before_it_is_allocated(toy):
         "20,000 classes": lambda: zk.ESZSL().fit(X, np.arange(len(X)), np.arange(20_000)),
         "Lower unseen_samples": lambda: zk.Gaussian(unseen_samples=10**9).fit(X, y, table),
         "features to generate": lambda: zk.Kriging(preprocess=None).fit(np.tile(X, 400), y, table),
+        "12,025 classes": lambda: fit(zk.Kriging(), toy).add_classes(
+            pd.DataFrame(0.5, [f"new {i}" for i in range(12_000)], table.columns)
+        ),
         "Draw fewer": lambda: zk.Kriging().fit(X, y, table).sample("c01", 10**10),
     }
     for message, call in cases.items():
         with pytest.raises(zk.InputError, match=f"Too large.*{message}"):
             call()
+
+
+def test_wide_features_keep_the_distances_between_classes():
+    data = make_toy(width=300)
+    X, y = torch.tensor(data.train.X), torch.arange(20).repeat_interleave(16)
+    few, every = (class_means(FeatureScaler.fit(X, None).whiten(X, y, n, 1.0)(X), y) for n in (60, 300))
+    torch.testing.assert_close(torch.pdist(few), torch.pdist(every), rtol=0.01, atol=0)
+
+
+def test_raw_traits_are_not_taken_for_scaled_attributes(toy):
+    with pytest.raises(zk.InputError, match="from 0 to 1, but the new ones reach 250.*fit_on"):
+        fit(zk.Kriging(), toy).add_classes({"heavy": [250, 0, 0, 1, 1, 0]})
+
+
+def test_sample_weights_count_within_each_class():
+    model, test = fit(zk.RidgeToFeatures(), make_toy(noise=2)), make_toy(noise=2).test
+    weights = np.arange(len(test)) % 3
+    rows = np.arange(len(test)).repeat(weights)
+    assert model.score(test.X, test.y, weights) == pytest.approx(model.score(test.X[rows], test.y[rows]))

@@ -90,9 +90,13 @@ def test_added_classes_do_as_well_as_those_given_at_the_start(name, tmp_path):
     late = DATA.attributes.iloc[21:]
     small(name).fit(DATA.train.X, DATA.train.y, DATA.attributes.drop(late.index)).save(tmp_path / "model")
     model = zk.load_model(tmp_path / "model")
-    points = model.transform(X_TEST)
+    points, scores, old = model.transform(X_TEST), model.decision_function(X_TEST), model.classes_
     model.add_classes(late.iloc[::-1, ::-1])
     np.testing.assert_array_equal(model.transform(X_TEST), points)
+    np.testing.assert_allclose(
+        model.decision_function(X_TEST)[:, :21], scores, atol=1e-4 * np.abs(scores).max()
+    )
+    np.testing.assert_array_equal(model.predict(X_TEST, among=old), old[scores.argmax(1)])
     pd.testing.assert_frame_equal(model.attributes_, fitted(name).attributes_)
     added, given = (zk.evaluate(each, DATA) for each in (model, fitted(name)))
     assert added.t1 > given.t1 - 10

@@ -50,7 +50,7 @@ def assert_fit_for_capture(step):
     assert traces[0] == traces[1] == traces[2] != []
 
 
-@pytest.mark.parametrize("name", [*NEURAL, "self_training"])
+@pytest.mark.parametrize("name", [*NEURAL, "self_training", "some_classes"])
 def test_every_step_is_fit_for_capture(name, toy, monkeypatch):
     checked = []
 
@@ -60,7 +60,9 @@ def test_every_step_is_fit_for_capture(name, toy, monkeypatch):
         return train(plan, *args, **kwargs)
 
     monkeypatch.setattr(neural, "train", checking)
-    if name == "self_training":
+    if name == "some_classes":
+        fit(small("ibvae", epochs=1, batch_size=8, max_classes=10), toy)
+    elif name == "self_training":
         fit(zk.SelfTraining(small("ibvae", calibrate=False), rounds=1), toy, unlabeled=toy.test.X)
     else:
         fit(small(name, epochs=1), toy)

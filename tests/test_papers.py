@@ -158,3 +158,82 @@ def test_from_paper():
         zk.IBVAE.from_paper("FLO")
     with pytest.raises(zk.InputError, match="Did you mean 'epochs'"):
         zk.DGDI.from_paper("CUB", epoch=3)
+
+
+IBVAE_PUBLISHED = {
+    "visual_encoder_hidden": 1560,
+    "attribute_encoder_hidden": 1450,
+    "attribute_decoder_hidden": 665,
+    "visual_decoder_hidden": 1660,
+    "latent": 256,
+    "beta": 0.5,
+    "sleep_weight": 0.1,
+    "ce_weight": 1.0,
+    "cc_weight": 0.1,
+    "ib_weight": 1.0,
+    "margin": 1e-3,
+    "eta": 1e-5,
+    "epochs": 120,
+    "batch_size": 64,
+    "bias_passing": True,
+    "sleep_seen": True,
+    "sleep_unseen": True,
+}
+DGDI_PUBLISHED = {
+    "hidden": 4096,
+    "latent": "attributes",
+    "reconstruction": "bce",
+    "vae_weight": 1,
+    "wgan_weight": 10,
+    "cls_weight": 1,
+    "gradient_penalty": 10,
+    "adaptive_lambda": True,
+    "critic_steps": 5,
+    "learning_rate": 1e-4,
+    "classifier_hidden": 0,
+}
+NOTHING_OF_OURS = {
+    "preprocess": "minmax",
+    "attribute_scale": 1,
+    "calibrate": False,
+    "balance_classes": False,
+    "prior_samples": 0,
+    "cosine_decay": False,
+}
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "inner", "outer"),
+    [
+        (
+            zk.SelfTraining,
+            IBVAE_PUBLISHED | {"attribute_leak": 0, "max_classes": None},
+            {"r": 1.4, "q": 0.4, "loss": "gce", "gce_weight": 1, "pool": "unseen"},
+        ),
+        (zk.SelfLearning, DGDI_PUBLISHED, {"pool": "mixed"}),
+    ],
+)
+def test_from_paper_has_every_published_value_and_nothing_of_ours(wrapper, inner, outer):
+    model = wrapper.from_paper("CUB")
+    assert model.model.get_params().items() >= (inner | NOTHING_OF_OURS).items()
+    assert model.get_params().items() >= (outer | {"rounds": 1, "anchor": None, "cautious": False}).items()
+
+
+def test_with_many_classes_a_step_keeps_its_batchs_own():
+    A, y = torch.arange(50.0)[:, None], torch.tensor([7, 49, 7, 0])
+    rivals, labels = ibvae.some_classes(A, y, 6)
+    assert len(rivals.unique()) == 6
+    assert torch.equal(rivals[labels], A[y])
+
+
+def test_the_classifier_may_judge_samples_from_the_prior(toy):
+    readings = ("reconstruction", "prior")
+    assert (
+        len(
+            {
+                fit(small("dgdi", epochs=1, calibrate=False, cls_input=r), toy).history_.cls[1]
+                for r in readings
+            }
+        )
+        == 2
+    )

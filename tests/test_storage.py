@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -80,7 +81,7 @@ def test_no_training_samples_are_stored(saved, toy):
 
 
 @pytest.mark.parametrize("name", [*zk.METHODS, *WRAPPERS])
-def test_models_from_every_release_still_predict_the_same(name):
+def test_models_from_every_release_still_predict_the_same(name, tmp_path):
     paths = list(Path(__file__).parent.glob(f"stored/format_*/{name}.safetensors"))
     assert paths, "run python -m scripts.store_models"
     for path in paths:
@@ -90,3 +91,26 @@ def test_models_from_every_release_still_predict_the_same(name):
             np.testing.assert_allclose(model.prototypes(), then["prototypes"], atol=1e-3)
         if hasattr(model, "sample"):
             assert np.isfinite(model.sample([7], 2)).all()
+        model.add_classes({8: model.attributes_.mean()})
+        model.save(tmp_path / "again")
+        np.testing.assert_array_equal(zk.load_model(tmp_path / "again").prototypes(), model.prototypes())
+
+
+def test_no_flipped_bit_changes_a_model_quietly(saved, toy):
+    whole, expected = saved.read_bytes(), zk.load_model(saved).predict_proba(toy.test.X)
+    refusals = 0
+    for position in np.linspace(0, len(whole) - 1, 150).astype(int):
+        saved.write_bytes(whole[:position] + bytes([whole[position] ^ 2]) + whole[position + 1 :])
+        try:
+            np.testing.assert_array_equal(zk.load_model(saved).predict_proba(toy.test.X), expected)
+        except zk.InputError:
+            refusals += 1
+    assert refusals > 140
+
+
+def test_a_large_pool_can_be_saved(toy, tmp_path):
+    model = zk.fit_on(zk.AnchoredClustering(zk.Kriging()), toy)
+    labels = np.resize(["a class with a long name, as species have", "another one"], 200_000)
+    model.rounds_ = [replace(each, labels=labels) for each in model.rounds_]
+    model.save(tmp_path / "model")
+    np.testing.assert_array_equal(zk.load_model(tmp_path / "model").rounds_[-1].labels, labels)

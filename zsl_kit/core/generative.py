@@ -156,9 +156,7 @@ class Generative(Sampler):
         n_imagined = (self.unseen_samples * (1 - trust) ** 2).ceil().long()  # few where they hardly count
         labels, columns = torch.repeat_interleave(n_imagined), self._columns(self.seen_)
         weights = self.prior_samples * n_points / n_samples / n_imagined
-        return Examples(
-            self._imagine(self.A_[columns[labels]]), columns[labels], weights[labels]
-        )
+        return Examples(self._imagine(self.A_[columns[labels]]), columns[labels], weights[labels])
 
     def _columns(self, mask: np.ndarray) -> Tensor:
         return torch.as_tensor(np.flatnonzero(mask), device=self.A_.device)

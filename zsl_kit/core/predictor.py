@@ -21,7 +21,7 @@ from zsl_kit.core.storage import write_model
 from zsl_kit.core.task import Task
 from zsl_kit.data.checks import as_attributes, as_features, as_labels, in_column_order, positions, twins
 from zsl_kit.data.dataset import Dataset
-from zsl_kit.data.limits import check_array
+from zsl_kit.data.limits import check_array, check_square
 from zsl_kit.data.tables.additions import new_classes
 from zsl_kit.errors import DivergenceError, InputError
 
@@ -158,6 +158,7 @@ class Predictor(ClassifierMixin, Configurable):
                 "Scale them alike or, for a data set from a folder, fit with zk.fit_on(model, data), after which "
                 "the model reads traits as the table had them."
             )
+        check_square(len(self.classes_) + len(attributes), "classes", "Add fewer.")
         extended = deepcopy(self)
         extended.extend(attributes, text if text_features is None else as_attributes(text_features))
         if not self.uses_text and (alike := twins(extended.attributes_, extended.seen_)):

@@ -21,7 +21,9 @@ class KernelRidge:
     mean: Tensor
 
     @classmethod
-    def fit(cls, inputs: Tensor, targets: Tensor, ridge: Tensor | float = RIDGE, bandwidth: float = BANDWIDTH) -> Self:
+    def fit(
+        cls, inputs: Tensor, targets: Tensor, ridge: Tensor | float = RIDGE, bandwidth: float = BANDWIDTH
+    ) -> Self:
         """Fit about the targets' mean. ``bandwidth`` is in units of the inputs' total variance."""
         (inputs, width, kernel), mean = _system(inputs, ridge, bandwidth), targets.mean(0)
         return cls(inputs, width, torch.linalg.solve(kernel, (targets - mean).double()).contiguous(), mean)

@@ -24,7 +24,7 @@ from zsl_kit.data.copies import row_signatures
 from zsl_kit.errors import InputError
 from zsl_kit.methods.transductive.evidence import confirmed, evidence
 
-HANDICAP = 1.0  # in log odds, on the inductive score of a class that the pool seems to hold
+HANDICAP = 0.5  # in log odds, on the inductive score of a class that the pool seems to hold
 
 
 @dataclass

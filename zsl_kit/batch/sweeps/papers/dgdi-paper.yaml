@@ -3,18 +3,19 @@ title: Dual Generative Network with Discriminative Information, rerun
 grid:
   dataset: hangul
   method: dgdi
-  cautious: false
   seed: [0, 1, 2]
 parts:
   Tables 2 and 3:
-    caption: The paper's DGDI includes self-learning on the test features, so that row is transductive.
+    caption: The paper's DGDI includes self-learning on the test features, so that row is transductive. Ours adds rounds and the anchor weight.
     rows:
       ALE: {method: ale}
       f-CLSWGAN: {method: fclswgan}
       f-VAEGAN: {method: fvaegan}
       CADA-VAE: {method: cada_vae}
       DGDI, inductive: {}
-      DGDI with self-learning: {transductive: self_learning}
+      DGDI, classifier on prior samples: {cls_input: prior}
+      DGDI with self-learning: {transductive: self_learning_paper}
+      DGDI with our self-learning: {transductive: self_learning, cautious: false}
     published:
       ALE: {AWA1: [59.9, 16.8, 76.1, 27.5], FLO: [48.5, 13.3, 61.6, 21.9], SUN: [58.1, 21.8, 33.1, 26.3], CUB: [54.9, 23.7, 62.8, 34.4]}
       f-CLSWGAN: {AWA1: [68.2, 57.9, 61.4, 59.6], FLO: [67.2, 59, 73.8, 65.6], SUN: [60.8, 42.6, 36.6, 39.4], CUB: [57.3, 43.7, 57.7, 49.7]}
@@ -25,7 +26,7 @@ parts:
 
   Table 4:
     caption: The frozen classifier's hidden layer. All rows include self-learning, as the paper's do.
-    grid: {transductive: self_learning}
+    grid: {transductive: self_learning_paper}
     rows:
       Linear: {}
       1024 units, relu: {classifier_hidden: 1024, classifier_activation: relu}

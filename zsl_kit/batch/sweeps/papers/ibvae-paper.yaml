@@ -33,15 +33,23 @@ parts:
       IB-VAE: {CUB: [62.2, 52.2, 56.2, 54.1], AWA2: [70.1, 56, 80, 65.9], SUN: [64.2, 43.8, 37.8, 40.6], APY: [43.5, 34.2, 69.8, 45.9]}
 
   Tables 4 and 5:
-    caption: Transductive methods. The paper's pool holds unseen samples only.
-    grid: {cautious: false}
+    caption: Transductive methods. The paper's pool holds unseen samples only. Our self-training adds rounds and the anchor weight.
     rows:
       IB-VAE, inductive: {}
-      GCE self-training, unseen pool: {transductive: self_training, pool: unseen}
-      GCE self-training, mixed pool: {transductive: self_training}
-      Gaussian with clustering, unseen pool: {method: gaussian, transductive: clustering, pool: unseen}
+      GCE self-training, unseen pool: {transductive: self_training_paper, pool: unseen}
+      Our self-training, unseen pool: {transductive: self_training, pool: unseen, cautious: false}
+      Gaussian with clustering, unseen pool: {method: gaussian, transductive: clustering, pool: unseen, cautious: false}
     published:
       GCE self-training, unseen pool: {CUB: [73.5, 65.3, 66.5, 65.9], AWA2: [88.1, 82.7, 89.2, 85.8], SUN: [67.6, 57.5, 44.6, 50.2]}
+
+  GCE against cross-entropy:
+    caption: The loss on the latent softmax, in self-training as published. The paper has no such table.
+    grid: {transductive: self_training_paper, pool: unseen}
+    scores: [t1, h]
+    rows:
+      GCE: {}
+      Cross-entropy: {loss: ce}
+      Neither: {gce_weight: 0}
 
   Table 6:
     caption: The loss terms.
@@ -121,12 +129,12 @@ parts:
 
   Figure 8a:
     caption: GCE's q.
-    grid: {transductive: self_training, pool: unseen, cautious: false, q: [0.1, 0.4, 0.6, 0.9], seed: 0}
+    grid: {transductive: self_training_paper, pool: unseen, q: [0.1, 0.4, 0.6, 0.9], seed: 0}
     against: q
     scores: [t1, h]
 
   Figure 8b:
     caption: The filter's r.
-    grid: {transductive: self_training, pool: unseen, cautious: false, r: [1.0, 1.4, 1.8, 2.4, 3.0], seed: 0}
+    grid: {transductive: self_training_paper, pool: unseen, r: [1.0, 1.4, 1.8, 2.4, 3.0], seed: 0}
     against: r
     scores: [t1, h]
