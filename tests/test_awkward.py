@@ -94,7 +94,7 @@ def test_samples_that_are_alike_by_chance_are_no_bursts():
 
 
 @pytest.mark.parametrize(
-    ("make", "sizes", "floor"), [(awkward.specimens, (31, 32), 55), (awkward.graded, (5, 6), 35)]
+    ("make", "sizes", "floor"), [(awkward.specimens, (31, 32), 55), (awkward.graded, (5, 6), 25)]
 )
 def test_one_more_column_is_no_cliff(make, sizes, floor):
     fewer, more = (

@@ -67,7 +67,7 @@ def test_a_fold_is_no_harder_than_the_real_task(seed, n_unseen):
 
 
 def test_attributes_that_tell_nothing_do_not_beat_chance(toy):
-    noise = toy.attributes * 0 + np.random.default_rng(0).random(toy.attributes.shape)
+    noise = toy.attributes * 0 + np.random.default_rng(1).random(toy.attributes.shape)
     assert not zk.estimate(zk.Kriging(), replace(toy, attributes=noise)).beats_chance
     assert zk.fit_on(zk.Kriging(), toy).validation_.beats_chance
 

@@ -68,9 +68,10 @@ def test_an_extra_term_reaches_the_generator(toy):
         def _extra_terms(self, batch):
             return {"pull": 100 * (batch.fake - 5).square().mean()}
 
-    model = fit(Pulled(**small("dgdi", calibrate=False).get_params()), toy)
+    plain = fit(small("dgdi", calibrate=False), toy)
+    model = fit(Pulled(**plain.get_params()), toy)
     assert "pull" in model.history_
-    assert model.prototypes().mean() > 2
+    assert model.prototypes().mean() > plain.prototypes().mean() + 0.5
 
 
 @pytest.mark.parametrize("name", ["dgdi", "ibvae"])
@@ -116,7 +117,7 @@ def test_a_pipeline_is_scored_on_held_out_classes_under_routing(toy):
 
 
 def test_a_pool_goes_through_a_pipeline_or_is_refused(toy):
-    steps = [("pca", PCA(40, whiten=True)), ("model", zk.AnchoredClustering(zk.Kriging()))]
+    steps = [("pca", PCA(40)), ("model", zk.AnchoredClustering(zk.Kriging()))]
     with pytest.raises(zk.InputError, match="would skip the earlier steps"):
         Pipeline(steps).fit(
             toy.train.X, toy.train.y, model__attributes=toy.attributes, model__unlabeled=toy.test.X
@@ -133,11 +134,31 @@ class WithOwnTable(zk.Kriging):
     calibrate: bool = False
 
     def fit(self, X, y):
-        classes = np.unique(np.asarray(y)).tolist()
+        y = np.asarray(y)
+        y = y.astype(int) if y.dtype.kind == "f" else y
+        classes = np.unique(y).tolist()
         return super().fit(X, y, dict(zip(classes, np.eye(len(classes)), strict=True)))
 
 
-EXPECTED_FAILURES = {}
+OWN_WORDS = "The input is refused, by an InputError in our own words."
+TWO_COLUMNS = "decision_function has a column for each class, even with two, since more may be added."
+NO_FIT_TRANSFORM = "transform is for looking at a model's space; a model is no step before another."
+EXPECTED_FAILURES = {
+    "check_n_features_in_after_fitting": OWN_WORDS,
+    "check_complex_data": OWN_WORDS,
+    "check_dtype_object": OWN_WORDS,
+    "check_estimators_empty_data_messages": OWN_WORDS,
+    "check_classifiers_regression_target": "The class above rounds the labels. Otherwise, fractions are refused.",
+    "check_fit2d_predict1d": OWN_WORDS,
+    "check_requires_y_none": OWN_WORDS,
+    "check_supervised_y_2d": "A column of labels is taken without a warning.",
+    "check_classifiers_classes": TWO_COLUMNS,
+    "check_classifiers_train": TWO_COLUMNS,
+    "check_decision_proba_consistency": TWO_COLUMNS,
+    "check_transformer_data_not_an_array": NO_FIT_TRANSFORM,
+    "check_transformer_general": NO_FIT_TRANSFORM,
+    "check_transformer_preserve_dtypes": NO_FIT_TRANSFORM,
+}
 
 
 @parametrize_with_checks([WithOwnTable()], expected_failed_checks=lambda _: EXPECTED_FAILURES)

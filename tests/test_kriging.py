@@ -43,7 +43,7 @@ def test_scores_follow_the_formula():
     ridges = torch.tensor(0.5 * (1 + w / counts / means.var(0, ddof=1).sum()) / bandwidth)
     inputs = model._kernel_inputs(model.A_[:20], bandwidth)
     errors = ordinary_kriging(inputs, torch.tensor(means), ridges, bandwidth)[1].numpy()
-    v_0 = np.average((errors**2).sum(1) - w / counts, weights=counts)
+    v_0 = np.average((errors**2).sum(1) - w / counts, weights=counts - 1)
     EE = np.eye(means.shape[1]) - np.linalg.inv(np.eye(means.shape[1]) + 0.7 * errors.T @ errors / 20)
     usual_discount = np.mean([r @ EE @ r for r in residuals])
     g_unseen = 2 * model.penalty_ / v_0

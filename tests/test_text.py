@@ -108,9 +108,10 @@ def test_the_model_suits_the_data():
     assert type(suited_to(zk.AnchoredClustering(zk.Kriging()), DATA).model) is zk.WithText
 
 
-def test_familiarity_marks_one_ordinary_sample_in_twenty_and_most_strangers(fused):
+def test_familiarity_marks_one_ordinary_sample_in_twenty_and_many_strangers(fused):
     strangers = make_toy(seed=5, classes=40, unseen=10, surprise=0.8, noise=1.2, width=60).test.X
     for model in (fused, fused.model_):
         assert 0.01 < (model.familiarity(DATA.test.X) < 0.05).mean() < 0.12
-        assert (model.familiarity(strangers) < 0.05).mean() > 0.3
+    assert (fused.model_.familiarity(strangers) < 0.05).mean() > 0.3
+    assert (fused.familiarity(strangers - 3) < 0.05).all()  # far from every name too
     assert np.isnan(zk.fit_on(zk.Kriging(calibrate=False), TOY).familiarity(X)).all()

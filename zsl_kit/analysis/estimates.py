@@ -22,10 +22,13 @@ class Estimate(Scores):
         For T1, U, S and H: the standard error with which the estimate predicts the real task's score.
     interval : dict
         For the same four: a range that should hold the real score nine times in ten.
+    floor : dict
+        What T1 and H would surely reach over very many unseen classes. ``beats_chance`` goes by this.
     """
 
     spread: dict[str, float] = field(default_factory=dict)
     interval: dict[str, tuple[float, float]] = field(default_factory=dict)
+    floor: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, folds: list[pd.DataFrame], n_seen: int, n_unseen: int, protocol: str) -> Self:
@@ -36,6 +39,7 @@ class Estimate(Scores):
         """
         pooled = pd.concat(folds, ignore_index=True)
         scores, by_class = scores_of(pooled), class_accuracies(pooled)
+        n_classes = n_seen + n_unseen
         n_unseen = n_unseen or folds[0]["class"][folds[0].unseen].nunique()  # with none, go by a fold
         n_real = {"t1": n_unseen, "u": n_unseen, "s": n_seen}
         spread = {name: _standard_error(by_class[name], n_real[name]) for name in n_real}
@@ -46,11 +50,13 @@ class Estimate(Scores):
         ends = {name: np.clip(scores[name] + t * spread[name] * np.r_[-1, 1], 0, 100) for name in n_real}
         ends["h"] = harmonic_mean(ends["u"], ends["s"])
         interval = {name: (float(low), float(high)) for name, (low, high) in ends.items()}
-        chance = chance_levels(n_seen + n_unseen, n_unseen)
-        return cls(**scores, chance=chance, protocol=protocol, spread=spread, interval=interval)
+        floor = {name: float(scores[name] - t * _standard_error(by_class[name], np.inf)) for name in n_real}
+        floor["h"] = float(harmonic_mean(max(0, floor["u"]), max(0, floor["s"])))
+        chance = chance_levels(n_classes, n_unseen)
+        return cls(**scores, chance=chance, protocol=protocol, spread=spread, interval=interval, floor=floor)
 
     def _at_least(self, name: str) -> float:
-        return self.interval[name][0]
+        return self.floor[name]
 
     def to_frame(self) -> pd.DataFrame:
         table = super().to_frame().rename(columns={"score": "estimate"})
@@ -62,7 +68,7 @@ class Estimate(Scores):
         return table
 
 
-def _standard_error(accuracies: pd.Series, n_real: int) -> float:
+def _standard_error(accuracies: pd.Series, n_real: float) -> float:
     """Return the error of this mean as a guess at the mean of ``n_real`` other classes."""
     # One imagined class at 50% keeps a few equal accuracies from claiming certainty.
     variance = np.var([*accuracies, 50], ddof=1)

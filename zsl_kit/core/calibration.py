@@ -10,7 +10,7 @@ from zsl_kit.analysis.scores import gains_and_losses, harmonic_mean
 CANDIDATES = 200
 TEMPERATURE_SAMPLES = 2000
 BLUR = 0.2  # as a share of how far margins usually are from their median
-ENOUGH_HIDDEN = 30  # classes to calibrate on
+ENOUGH_HIDDEN, ENOUGH_SAMPLES = 30, 600  # hidden classes to calibrate on, and samples of them
 
 
 def smoothed_h(table: pd.DataFrame) -> pd.Series:

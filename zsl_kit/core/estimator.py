@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from zsl_kit.core.calibration import ENOUGH_HIDDEN
+from zsl_kit.core.calibration import ENOUGH_HIDDEN, ENOUGH_SAMPLES
 from zsl_kit.core.predictor import Fit, Predictor, Rehearsal
 from zsl_kit.core.preprocessing import AttributeScaler, AttributeScaling, FeatureScaler, FeatureScaling
 from zsl_kit.core.recipes import choose_scalings
@@ -92,13 +92,14 @@ class ZeroShotClassifier(Predictor):
             chosen = choose_scalings(task, self.feature_scaling, self.attribute_scaling)
 
         # Rehearse, with other classes hidden each time, until enough have been.
-        rehearsals, n_hidden = list[Rehearsal](), 0
+        rehearsals, hidden = list[Rehearsal](), np.zeros_like(task.seen)
         for training, validation in task.folds(seed) if self._max_rehearsals() else ():
             rehearsals.append(
                 Rehearsal(self._trained(training, seed, chosen, validation), training, validation)
             )
-            n_hidden += task.seen.sum() - training.seen.sum()
-            if n_hidden >= ENOUGH_HIDDEN or len(rehearsals) == self._max_rehearsals():
+            hidden |= task.attributes.index.isin(training.attributes.index[~training.seen]) & task.seen
+            enough = hidden.sum() >= ENOUGH_HIDDEN and task.counts[hidden].sum() >= ENOUGH_SAMPLES
+            if enough or len(rehearsals) == self._max_rehearsals():
                 break
 
         # Train on everything.

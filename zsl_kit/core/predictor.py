@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags, TransformerTags
 
 from zsl_kit.analysis.estimates import Estimate, among_as_many
 from zsl_kit.analysis.scores import Scores, best_of, harmonic_mean, outcomes
@@ -66,6 +67,11 @@ class Predictor(ClassifierMixin, Configurable):
     """
 
     __metadata_request__fit = {"attributes": True, "origin": True}  # noqa: RUF012
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse, tags.transformer_tags = True, TransformerTags(preserves_dtype=["float32"])
+        return tags
 
     def _note_task(self, task: Task) -> None:
         """Record the classes and the width, and start out uncalibrated."""
@@ -211,9 +217,10 @@ class Predictor(ClassifierMixin, Configurable):
         models = [self, *(each.model for each in rehearsals)]
         for model, training in zip(models, [task, *(each.training for each in rehearsals)], strict=True):
             model._measure_scores(training)
-        penalty = best_penalty(margins(rehearsals, task))
-        for model in models:
-            model.penalty_ = penalty * model.penalty_unit_
+        for _ in range(2):  # where classes pay different shares, the penalty also decides among the seen ones
+            penalty = best_penalty(margins(rehearsals, task))
+            for model in models:
+                model.penalty_ = penalty * model.penalty_unit_
         temperature = best_temperature(
             [(model.decision_function(fold.X) / model.score_spread_, fold.y) for model, _, fold in rehearsals]
         )
@@ -304,8 +311,9 @@ def margins(rehearsals: Sequence[Rehearsal], task: Task) -> pd.DataFrame:
     """Return the folds' pooled ``outcomes``, with each margin as the multiple of the penalty unit that closes it."""
     tables = []
     for model, _, fold in rehearsals:
-        scores = among_as_many(model.raw_scores(fold.X), fold.y, model.seen_, int((~task.seen).sum()))
+        scores = among_as_many(model.decision_function(fold.X), fold.y, model.seen_, int((~task.seen).sum()))
         table = outcomes(scores, fold.y, model.seen_).assign(**{"class": model.classes_[fold.y]})
-        table["margin"] /= model.penalty_unit_ * model.penalty_shares_[best_of(scores, model.seen_)[0]]
+        shares = model.penalty_shares_[best_of(scores, model.seen_)[0]]
+        table["margin"] = (model.penalty_ + table.margin / shares) / model.penalty_unit_
         tables.append(table)
     return pd.concat(tables, ignore_index=True)

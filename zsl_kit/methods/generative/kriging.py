@@ -37,8 +37,9 @@ def prediction_error(errors: Tensor, n: Tensor, w: float) -> float:
 
     Those were measured against the means of ``n`` samples, and so include their noise, :math:`w / n`.
     """
-    measured = (n @ errors.square().sum(1)).item()
-    return max(measured - w * len(n), 0.05 * measured, 1e-20) / n.sum().item()
+    weights = normalize(n - 1 + 1e-6, p=1, dim=0)  # as the classes counted in w
+    measured, noise = (weights @ errors.square().sum(1)).item(), (weights @ (w / n)).item()
+    return max(measured - noise, 0.05 * measured, 1e-20)
 
 
 def error_axes(errors: Tensor, rho: float) -> Tensor:

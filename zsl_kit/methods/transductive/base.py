@@ -194,9 +194,10 @@ class Transductive(Wrapper):
     def extend(self, attributes: pd.DataFrame, text_features: pd.DataFrame | None = None) -> np.ndarray:
         """The pool said nothing of the new classes, so they have their inductive scores only."""
         self.inductive_.extend(attributes, text_features)
+        attributes = self.inductive_.attributes_.loc[attributes.index]  # with any that names have filled in
         if self.model_ is not self.inductive_:
             self.model_.extend(attributes, text_features)
-        old = super().extend(self.inductive_.attributes_.loc[attributes.index])
+        old = super().extend(attributes)
         self.confirmed_, self.anchored_ = padded(self.confirmed_, old), padded(self.anchored_, old) | ~old
         return old
 
