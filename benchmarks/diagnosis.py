@@ -35,9 +35,7 @@ def mistakes_foreseen(data: zk.Dataset) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset")
-    parser.add_argument(
-        "--pairs", type=int, default=50, help="how many pairs of rows to swap, one at a time"
-    )
+    parser.add_argument("--pairs", type=int, default=50, help="how many pairs of rows to swap, one at a time")
     options = parser.parse_args()
     data = zk.load_dataset(options.dataset)
     print(

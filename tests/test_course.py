@@ -18,7 +18,7 @@ import zsl_kit as zk
 from zsl_kit.batch.lessons import BLANK, copy_experiment, lessons, without_solutions
 from zsl_kit.batch.sweeps.jobs import Job
 from zsl_kit.batch.sweeps.workers import run_here
-from zsl_kit.course import Tensors, call, check, expect, workspace, write_folder
+from zsl_kit.course import Tensors, call, check, expect, workspace
 
 LESSONS = {path.name[:2]: nbformat.read(path, 4) for path in lessons()}
 WITH_PHOTOS = [number for number, lesson in LESSONS.items() if lesson.metadata.get("downloads")]
@@ -199,15 +199,11 @@ def test_tensors_number_the_classes_and_score_as_the_library_does(toy):
     assert task.score(torch.tensor(logits)) == pytest.approx({"T1": scores.t1, "AUSUC": scores.ausuc})
 
 
-def test_a_lessons_files_never_replace_a_learners(tmp_path, monkeypatch, toy):
+def test_a_lessons_files_never_replace_a_learners(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     copy_experiment(workspace("lesson")).write_text("my work")
     assert copy_experiment(workspace("lesson")).read_text() == "my work"
     assert (tmp_path / "lesson" / "experiment.ipynb").exists()
-    new = write_folder(toy, tmp_path / "example")
-    (tmp_path / "example" / "traits.csv").write_text("my table")
-    assert write_folder(toy, tmp_path / "example") == new
-    assert (tmp_path / "example" / "traits.csv").read_text() == "my table"
 
 
 def test_lab_writes_blanks_and_never_overwrites(tmp_path):

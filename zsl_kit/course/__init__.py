@@ -2,7 +2,7 @@
 
 from zsl_kit.course.example import write_example
 from zsl_kit.course.exercises import call, check, expect
-from zsl_kit.course.photos import load_photos, write_folder
+from zsl_kit.course.photos import load_photos
 from zsl_kit.course.tensors import Tensors
 from zsl_kit.course.workspace import workspace
 from zsl_kit.errors import plain_warnings
@@ -18,5 +18,4 @@ __all__ = [
     "progress",
     "workspace",
     "write_example",
-    "write_folder",
 ]
