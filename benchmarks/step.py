@@ -16,9 +16,8 @@ from torch.utils.flop_counter import FlopCounterMode
 import zsl_kit as zk
 from benchmarks import plain
 from zsl_kit.core.neural import Neural
-from zsl_kit.nn.hardware import pick_precision
+from zsl_kit.nn.hardware import pick_precision, products_in
 from zsl_kit.nn.loop import Plan, graphed
-from zsl_kit.nn.networks import tuned
 
 ROUNDS = 7
 
@@ -31,7 +30,7 @@ def cub_shaped(device: str) -> tuple[Tensor, Tensor, Tensor]:
 
 def plan_of(model: Neural, X: Tensor, y: Tensor, A: Tensor) -> Plan:
     """Return the very plan that ``fit`` would train on these preprocessed arrays."""
-    model.A_, model.seen_, model._stage = A, np.ones(len(A), bool), "timing"
+    model.A_, model.seen_ = A, np.ones(len(A), bool)
     return model._plan(X, y, A)
 
 
@@ -65,13 +64,15 @@ def compare(model: Neural, build: Callable[..., Callable[[], None]], repeats: in
     matmul = torch.backends.cuda.matmul
     stock = matmul.fp32_precision
 
-    def untuned() -> None:
+    def at_stock_precision() -> None:
         ours, matmul.fp32_precision = matmul.fp32_precision, stock
         baseline()
         matmul.fp32_precision = ours
 
-    with tuned(plan.networks, precision):
-        slow, fast = seconds_each([untuned, graphed(plan.step) if arrays[0].is_cuda else plan.step], repeats)
+    with products_in(precision, plan.networks):
+        slow, fast = seconds_each(
+            [at_stock_precision, graphed(plan.step) if arrays[0].is_cuda else plan.step], repeats
+        )
         work = "" if arrays[0].is_cuda else f", {(g := gigaflops(plan.step)):.1f} GFLOP at {g / fast:.0f}/s"
     print(
         f"{type(model).__name__:6} plain {plain.BATCH / slow:8.1f}  zsl_kit {plain.BATCH / fast:8.1f} samples/s  "

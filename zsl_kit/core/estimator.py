@@ -60,7 +60,7 @@ class ZeroShotClassifier(Predictor):
     random_state: Whole | None = 0
 
     similarity: ClassVar[Literal["dot", "cosine", "euclidean"]] = "dot"
-    shrinkage: ClassVar[float] = 0.5  # of the whitening
+    shrinkage: ClassVar[float] = 1.0  # of the whitening
 
     def fit(self, X: Any, y: Any, attributes: Any = None, *, origin: dict[str, Any] | None = None) -> Self:
         """Train on samples of the seen classes.
