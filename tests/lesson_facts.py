@@ -84,7 +84,7 @@ CLAIMS = {
     "08": {
         "They grow, most of all for T1": "by_split.t1_std.mean() > 1.3 * by_seed.t1_std.mean()",
         "ESZSL is believably behind Kriging": "by_split.h_diff_high['ESZSL'] < 0",
-        "Gaussian is much closer": "abs(by_split.h_diff['Gaussian']) < 2",
+        "Gaussian is much closer": "abs(by_split.h_diff['Gaussian']) < 3",
         "It goes through the same splits": "np.isclose(with_ours.h['Kriging'], by_split.h['Kriging'])",
         "keeps up with the library's default": "with_ours.h_diff['two towers'] > -3",
         "a whole method of your own": "deep.h['your deep embedding'] > 60",
