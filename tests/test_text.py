@@ -1,6 +1,8 @@
 """NearestText, WithText and familiarity, on a made-up shared space."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -115,3 +117,9 @@ def test_familiarity_marks_one_ordinary_sample_in_twenty_and_many_strangers(fuse
     assert (fused.model_.familiarity(strangers) < 0.05).mean() > 0.3
     assert (fused.familiarity(strangers - 3) < 0.05).all()  # far from every name too
     assert np.isnan(zk.fit_on(zk.Kriging(calibrate=False), TOY).familiarity(X)).all()
+
+
+@pytest.mark.full
+def test_the_manuals_example_with_sentences():
+    page = Path(__file__).parents[1] / "docs" / "names.md"
+    exec(re.findall(r"```py\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)[-1], {})

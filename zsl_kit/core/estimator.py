@@ -207,9 +207,8 @@ class ZeroShotClassifier(Predictor):
             self.scaler_.whiten(X, task.labels, self.n_components, self.shrinkage)
 
     def _penalty_shares(self, counts: np.ndarray) -> np.ndarray:
-        """A method favours a seen class as far as its samples have a say in the training, beside the others'."""
-        shares = counts / (counts + counts.sum() / np.count_nonzero(counts) / 2)
-        return shares / shares.max()
+        """A class with under half the usual number of samples has less say in the training, and gains less from it."""
+        return np.minimum(1, 2 * counts / counts[counts > 0].mean())
 
     def _choose_and_fit(
         self, X: Tensor, y: Tensor, validation: Task | None, rehearsals: Sequence[Self]

@@ -20,6 +20,7 @@ from zsl_kit.errors import InputError
 
 LOGIT_SCALE = 100  # by which CLIP, and roughly SigLIP, multiply a cosine before their softmax
 TEXT_WEIGHTS = (0, 0.125, 0.25, 0.5, 1, 1.5, 2.5, 4, 16)
+TOLERANCE = 1.0  # points of H plus T1
 MIN_TO_CALIBRATE = 20  # samples, of which one in twenty can then be called unfamiliar
 NO_TEXT = "needs the features of the classes' names. Pass text_features=, or use a backbone that reads text."
 
@@ -168,7 +169,10 @@ class WithText(Wrapper):
             table = margins(rehearsed(weight), task)
             return smoothed_h(table).max() + class_accuracies(table)["t1"].mean()
 
-        weight = max(TEXT_WEIGHTS, key=merit) if self.text_weight == "auto" else self.text_weight
+        weight = self.text_weight
+        if weight == "auto":  # where the folds hardly tell weights apart, lean on the pretrained model
+            merits = {each: merit(each) for each in TEXT_WEIGHTS}
+            weight = max(each for each in merits if merits[each] >= max(merits.values()) - TOLERANCE)
         model, rehearsals = self._around(inner, task, weight), rehearsed(weight)
         model.calibrate_on(task, rehearsals)
         return Fit(model, task, rehearsals)
