@@ -11,9 +11,11 @@ from sklearn.model_selection import GridSearchCV
 from torch.nn.functional import cross_entropy
 
 import zsl_kit as zk
-from benchmarks.pools import degenerate_pools
+from benchmarks.awkward import load
+from benchmarks.pools import STARTS, changes_in_h, degenerate_pools, with_strangers
 from zsl_kit.analysis.pseudo_labels import Round
 from zsl_kit.core import neural
+from zsl_kit.methods.build import build_model
 from zsl_kit.methods.transductive import self_training
 from zsl_kit.methods.transductive.evidence import left_out_likelihoods
 from zsl_kit.nn.loop import Plan, adam, descend, train
@@ -261,3 +263,23 @@ def test_added_classes_leave_what_the_pool_taught(wrapper, toy):
     model.add_classes(toy.attributes.loc[["c22"]])
     np.testing.assert_allclose(np.delete(model.decision_function(toy.test.X), 22, 1), before, atol=1e-4)
     assert (model.predict(toy.test.X[toy.test.y == "c22"]) == "c22").mean() > 0.5
+
+
+@pytest.mark.filterwarnings("ignore:No unseen class")
+def test_strangers_in_the_pool_do_not_take_the_place_of_an_unseen_class(real_data):
+    data, pools = with_strangers(load(real_data / "FLO"), 25, 6, seed=0)
+    changes = changes_in_h(zk.AnchoredClustering(zk.Kriging(calibration_folds=2)), data, pools)
+    assert min(changes.values()) > -8
+    assert changes["clean"] > 5
+
+
+@pytest.mark.full
+@pytest.mark.filterwarnings("ignore:No unseen class")
+@pytest.mark.parametrize(("name", "n_seen", "n_unseen"), [("FLO", 25, 6), ("CUB2010", 10, 4)])
+@pytest.mark.parametrize("wrapper_name", STARTS)
+def test_no_wrapper_loses_much_to_strangers(real_data, wrapper_name, name, n_seen, n_unseen):
+    model = build_model(STARTS[wrapper_name], transductive=wrapper_name)
+    tasks = (with_strangers(load(real_data / name), n_seen, n_unseen, seed) for seed in range(4))
+    changes = pd.DataFrame([changes_in_h(model, *task) for task in tasks])
+    assert changes.mean().min() > -3
+    assert changes.min().min() > -8

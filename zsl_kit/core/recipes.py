@@ -16,6 +16,7 @@ from zsl_kit.data.splits import MIN_CLASSES, HeldOutClasses
 from zsl_kit.nn.losses import squared_distances
 
 MAX_CLASSES, MAX_SAMPLES, MAX_WIDTH = 150, 1500, 256  # of the trial
+FEW_DIMENSIONS = 4  # in fewer, a row's length says much, so the recipes that keep it are the likelier ones
 TURNS, CONFIDENCE = 15, 0.95
 
 
@@ -23,20 +24,33 @@ def choose_scalings(task: Task, features: Any, attributes: Any) -> dict[str, Any
     """Return the two recipes to use. Each is either named already, or ``"auto"``.
 
     Every pair of recipes is tried with a simple model: the nearest class mean in whitened features, where
-    kernel regression predicts the means of hidden classes. The usual pair stays unless another is ahead of it
+    kernel regression predicts the means of hidden classes. The likelier pair stays unless another is ahead of it
     by more than chance would explain.
     """
-    feature_recipes = get_args(FeatureScaling) if features == "auto" else [features]
-    attribute_recipes = get_args(AttributeScaling) if attributes == "auto" else [attributes]
-    pairs = list(product(feature_recipes, attribute_recipes))
     trial = _small(task)
     y, rows = trial.labels, torch.tensor(trial.attributes[trial.seen].to_numpy())
+    feature_recipes, attribute_recipes = list(get_args(FeatureScaling)), list(get_args(AttributeScaling))
+    if effective_dimensions(trial.X) < FEW_DIMENSIONS:
+        feature_recipes.sort(key=lambda recipe: recipe != "measurements")
+    if effective_dimensions(torch.tensor(task.attributes.to_numpy())) < FEW_DIMENSIONS:
+        attribute_recipes.reverse()
+    feature_recipes = feature_recipes if features == "auto" else [features]
+    attribute_recipes = attribute_recipes if attributes == "auto" else [attributes]
+    pairs = list(product(feature_recipes, attribute_recipes))
     if len(pairs) > 1 and len(rows) >= MIN_CLASSES:
         spaces = {recipe: _whitened_halves(trial.X, y, recipe) for recipe in feature_recipes}
         descriptions = {recipe: AttributeScaler.fit(rows, recipe, 1.0)(rows) for recipe in attribute_recipes}
         merits = torch.stack([_merits(*spaces[f], descriptions[a]) for f, a in pairs])
         pairs = [pairs[first_good_enough(merits, CONFIDENCE)]]
     return {"feature_scaling": pairs[0][0], "attribute_scaling": pairs[0][1]}
+
+
+def effective_dimensions(rows: Tensor) -> float:
+    """Return over how many directions the rows' variance is spread: its eigenvalues' participation ratio."""
+    centred = rows[:: 1 + len(rows) // MAX_WIDTH].double()
+    centred = centred - centred.mean(0)
+    products = centred @ centred.T
+    return (products.trace() ** 2 / products.square().sum().clamp_min(1e-300)).item()
 
 
 def first_good_enough(merits: Tensor, confidence: float) -> int:

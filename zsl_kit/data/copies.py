@@ -20,6 +20,8 @@ def bursts(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     as far apart as chance would put neighbours. Shuffling each column within the class shows what chance does.
     """
     groups, rng = np.arange(len(X)), np.random.default_rng(0)
+    if not len(X):
+        return groups
     direction = rng.standard_normal(X.shape[1], np.float32)
     # Along any line, near copies stay near, so few are parted where a large class is cut into blocks.
     order = np.lexsort((np.einsum("ij,j->i", X, direction), y))

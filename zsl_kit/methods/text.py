@@ -111,6 +111,7 @@ class WithText(Wrapper):
 
     The method gives :math:`p`, and :math:`t_c` is the name's row of ``text_features``. The two err in different
     ways: the method knows what your samples look like, and the pretrained model knows what the names mean.
+    Among the seen classes the method knows more, so there a cosine is moved halfway to the best of theirs.
 
     Parameters
     ----------
@@ -209,4 +210,6 @@ class WithText(Wrapper):
 
     def _class_scores(self, X: np.ndarray) -> np.ndarray:
         method_scores = self.model_.raw_scores(X) / self.model_.temperature_
-        return method_scores + self.text_weight_ * name_scores(X, self.text_features_)
+        by_name = name_scores(X, self.text_features_)
+        by_name[:, self.seen_] = (by_name[:, self.seen_] + by_name[:, self.seen_].max(1, keepdims=True)) / 2
+        return method_scores + self.text_weight_ * by_name
