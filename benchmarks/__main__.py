@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import nbformat
 import pandas as pd
 
 import zsl_kit as zk
@@ -81,6 +82,8 @@ class Bench:
 
     def lessons(self) -> None:
         for lesson in lessons():
+            if nbformat.read(lesson, 4).metadata.get("downloads"):  # these have their own photos
+                continue
             with self.timed(f"lesson {lesson.stem}"):
                 execute(lesson, self.scratch / lesson.name, {"dataset": self.source})
 

@@ -42,10 +42,10 @@ def test_nearest_text_is_the_nearest_name_with_any_samples_or_none():
 
 
 def test_the_fused_score_follows_its_formula(fused):
-    test = DATA.test.X[::50]
-    expected = fused.model_.raw_scores(test) / fused.model_.temperature_ + 100 * fused.text_weight_ * cosines(
-        test
-    )
+    test, method = DATA.test.X[::50], fused.model_
+    names = cosines(test)
+    names[:, :30] = [[(each + max(row)) / 2 for each in row] for row in names[:, :30]]
+    expected = method.raw_scores(test) / method.temperature_ + 100 * fused.text_weight_ * names
     np.testing.assert_allclose(fused.raw_scores(test), expected, rtol=1e-4, atol=1e-3)
 
 

@@ -196,7 +196,7 @@ def predict(
             model / MODEL if model.is_dir() else model, method_class(method) if method else None
         )
         for rows in add or []:
-            fitted.add_classes(rows, backbone=backbone)
+            fitted.add_classes(rows, backbone=backbone, device=backbone_device)
         table = predict(fitted, paths, top=top, among=among, backbone=backbone, device=backbone_device)
         if out is None:
             typer.echo(table.to_string(index=False, na_rep="-", float_format="{:.2f}".format))

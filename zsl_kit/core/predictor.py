@@ -137,7 +137,12 @@ class Predictor(ClassifierMixin, Configurable):
         return float(harmonic_mean(accuracies[0], accuracies[-1]))
 
     def add_classes(
-        self, rows: Any, text_features: Any = None, *, backbone: str | Path | None = None
+        self,
+        rows: Any,
+        text_features: Any = None,
+        *,
+        backbone: str | Path | None = None,
+        device: str = "auto",
     ) -> Self:
         """Add unseen classes from their description alone. The scores of the other classes do not change.
 
@@ -148,11 +153,11 @@ class Predictor(ClassifierMixin, Configurable):
             Names alone will do for a model that uses them.
         text_features : DataFrame, optional
             For a model that uses names, but was not fitted on a folder: the new names' features.
-        backbone : str or Path, optional
-            Where the model's backbone is now, if it has moved.
+        backbone, device : optional
+            Where the model's backbone is now, if it has moved, and where it should run.
         """
         self._require_fit()
-        attributes, text = new_classes(rows, self.attributes_, self.origin_, backbone)
+        attributes, text = new_classes(rows, self.attributes_, self.origin_, backbone, device)
         known = self.attributes_.to_numpy()
         if (
             "traits" not in self.origin_
