@@ -13,7 +13,7 @@ from zsl_kit.core.estimator import ZeroShotClassifier
 from zsl_kit.core.task import Task
 
 Solve = Callable[..., None]
-DECADES = (1e-3, 1e-2, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
+DECADES = tuple(10 ** (step / 4) for step in range(-12, 9))  # from 0.001 to 100, in four steps each
 
 
 class Tuned(ZeroShotClassifier):
