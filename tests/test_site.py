@@ -13,7 +13,7 @@ from scripts.site.reference import is_estimator
 from zsl_kit.batch.lessons import lessons
 
 FIRST = "notebooks/01-recognising-the-unseen.html"
-pytestmark = pytest.mark.filterwarnings("ignore::sphinx.deprecation.RemovedInNextVersionWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")  # from within Sphinx
 
 
 @pytest.fixture(scope="module")
