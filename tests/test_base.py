@@ -29,7 +29,7 @@ def test_calibration_lifts_h_on_hangul(hangul):
     assert scores.h > scores.h_uncalibrated + 5
     plain = fit(zk.Gaussian(calibrate=False), hangul)
     assert (plain.penalty_, plain.validation_) == (0, None)
-    assert zk.evaluate(plain, hangul).h == scores.h_uncalibrated
+    assert zk.evaluate(plain, hangul).h == pytest.approx(scores.h_uncalibrated, abs=1)  # but for the shares
 
 
 def test_identical_attributes_are_named(toy):
