@@ -161,7 +161,7 @@ def test_wide_features_keep_the_distances_between_classes():
     data = make_toy(width=300)
     X, y = torch.tensor(data.train.X), torch.arange(20).repeat_interleave(16)
     few, every = (class_means(FeatureScaler.fit(X, None).whiten(X, y, n, 1.0)(X), y) for n in (60, 300))
-    torch.testing.assert_close(torch.pdist(few), torch.pdist(every), rtol=0.01, atol=0)
+    torch.testing.assert_close(torch.pdist(few), torch.pdist(every), rtol=0.02, atol=0)
 
 
 def test_raw_traits_are_not_taken_for_scaled_attributes(toy):

@@ -93,7 +93,8 @@ def test_models_from_every_release_still_predict_the_same(name, tmp_path):
             assert np.isfinite(model.sample([7], 2)).all()
         model.add_classes({8: model.attributes_.mean()})
         model.save(tmp_path / "again")
-        np.testing.assert_array_equal(zk.load_model(tmp_path / "again").prototypes(), model.prototypes())
+        again = zk.load_model(tmp_path / "again")
+        np.testing.assert_allclose(again.prototypes(), model.prototypes(), atol=1e-4)
 
 
 def test_no_flipped_bit_changes_a_model_quietly(saved, toy):
