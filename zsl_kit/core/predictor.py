@@ -223,7 +223,7 @@ class Predictor(ClassifierMixin, Configurable):
         for model, training in zip(models, [task, *(each.training for each in rehearsals)], strict=True):
             model._measure_scores(training)
         for _ in range(2):  # where classes pay different shares, the penalty also decides among the seen ones
-            penalty = best_penalty(margins(rehearsals, task))
+            penalty = best_penalty(margins(rehearsals))
             for model in models:
                 model.penalty_ = penalty * model.penalty_unit_
         temperature = best_temperature(
@@ -312,11 +312,11 @@ def held_out_outcomes(model: Predictor, X: Any, y: np.ndarray, n_unseen: int) ->
     return outcomes(scores, y, model.seen_, model.penalty_).assign(**{"class": model.classes_[y]})
 
 
-def margins(rehearsals: Sequence[Rehearsal], task: Task) -> pd.DataFrame:
+def margins(rehearsals: Sequence[Rehearsal]) -> pd.DataFrame:
     """Return the folds' pooled ``outcomes``, with each margin as the multiple of the penalty unit that closes it."""
     tables = []
     for model, _, fold in rehearsals:
-        scores = among_as_many(model.decision_function(fold.X), fold.y, model.seen_, int((~task.seen).sum()))
+        scores = model.decision_function(fold.X)
         table = outcomes(scores, fold.y, model.seen_).assign(**{"class": model.classes_[fold.y]})
         shares = model.penalty_shares_[best_of(scores, model.seen_)[0]]
         table["margin"] = (model.penalty_ + table.margin / shares) / model.penalty_unit_

@@ -32,7 +32,8 @@ def choose_scalings(task: Task, features: Any, attributes: Any) -> dict[str, Any
     feature_recipes, attribute_recipes = list(get_args(FeatureScaling)), list(get_args(AttributeScaling))
     if effective_dimensions(trial.X) < FEW_DIMENSIONS:
         feature_recipes.sort(key=lambda recipe: recipe != "measurements")
-    if effective_dimensions(torch.tensor(task.attributes.to_numpy())) < FEW_DIMENSIONS:
+    in_common_units = AttributeScaler.fit(rows, "range", 1.0)(torch.tensor(task.attributes.to_numpy()))
+    if effective_dimensions(in_common_units) < FEW_DIMENSIONS:
         attribute_recipes.reverse()
     feature_recipes = feature_recipes if features == "auto" else [features]
     attribute_recipes = attribute_recipes if attributes == "auto" else [attributes]

@@ -167,7 +167,7 @@ class WithText(Wrapper):
             ]
 
         def merit(weight: float) -> float:
-            table = margins(rehearsed(weight), task)
+            table = margins(rehearsed(weight))
             return smoothed_h(table).max() + class_accuracies(table)["t1"].mean()
 
         weight = self.text_weight

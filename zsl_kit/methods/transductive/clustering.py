@@ -104,6 +104,8 @@ class AnchoredClustering(Transductive):
             clusters.centres_[free] = (self.anchor * ties + shares.T @ points) / sizes[:, None]
             fits = left_out_likelihoods(points, clusters.centres_, clusters.counts_, p * free)
             p = pool.softmax(log_prior + fits / TEMPERATURE)
+        # A rehearsal's pool lacks its rivals. Forgiving them an error would skew the calibration.
+        clusters.counts_[~seen & ~torch.from_numpy(pool.classes)] = torch.inf
         return clusters, rounds
 
 
