@@ -94,16 +94,15 @@ class ZeroShotClassifier(Predictor):
         # Rehearse, with other classes hidden each time, until enough have been.
         rehearsals, hidden = list[Rehearsal](), np.zeros_like(task.seen)
         for training, validation in task.folds(seed) if self._max_rehearsals() else ():
-            rehearsals.append(
-                Rehearsal(self._trained(training, seed, chosen, validation), training, validation)
-            )
+            model = self._trained(training, seed, chosen, validation, rehearsals)
+            rehearsals.append(Rehearsal(model, training, validation))
             hidden |= task.attributes.index.isin(training.attributes.index[~training.seen]) & task.seen
             enough = hidden.sum() >= ENOUGH_HIDDEN and task.counts[hidden].sum() >= ENOUGH_SAMPLES
             if enough or len(rehearsals) == self._max_rehearsals():
                 break
 
         # Train on everything.
-        model = self._trained(task, seed, chosen, rehearsals=[each.model for each in rehearsals])
+        model = self._trained(task, seed, chosen, rehearsals=rehearsals)
 
         # Calibrate.
         if self.calibrate:
@@ -116,7 +115,7 @@ class ZeroShotClassifier(Predictor):
         seed: int,
         chosen: dict[str, Any],
         validation: Task | None = None,
-        rehearsals: Sequence[Self] = (),
+        rehearsals: Sequence[Rehearsal] = (),
     ) -> Self:
         """Return a trained copy: a rehearsal that may choose its settings on ``validation``, or the final model."""
         model = self.fresh()
@@ -211,7 +210,7 @@ class ZeroShotClassifier(Predictor):
         return np.minimum(1, 2 * counts / counts[counts > 0].mean())
 
     def _choose_and_fit(
-        self, X: Tensor, y: Tensor, validation: Task | None, rehearsals: Sequence[Self]
+        self, X: Tensor, y: Tensor, validation: Task | None, rehearsals: Sequence[Rehearsal]
     ) -> None:
         """Most methods have no setting to choose on held-out classes. :class:`Tuned` ones do."""
         with torch.enable_grad():

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from itertools import product
-from statistics import median_low
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import torch
 from torch import Tensor
 
 from zsl_kit.analysis.scores import ausuc, outcomes
 from zsl_kit.core.estimator import ZeroShotClassifier
+from zsl_kit.core.predictor import Rehearsal
 from zsl_kit.core.task import Task
 
 Solve = Callable[..., None]
@@ -19,8 +19,9 @@ DECADES = tuple(10 ** (step / 4) for step in range(-12, 9))  # from 0.001 to 100
 class Tuned(ZeroShotClassifier):
     """A method that writes ``_solver``: the work that all settings share, returning the rest as a function.
 
-    Each setting in ``grid`` may be ``"auto"``. A rehearsal then takes the value with the best AUSUC on its fold,
-    and the final fit takes the rehearsals' median. ``chosen_`` has the values in use.
+    Each setting in ``grid`` may be ``"auto"``. The first rehearsal then takes the value with the best AUSUC on its
+    fold. The others and the final fit keep it, so that one calibration suits them all.
+    ``chosen_`` has the values in use.
     """
 
     grid: ClassVar[dict[str, Sequence[float]]] = {}
@@ -39,7 +40,7 @@ class Tuned(ZeroShotClassifier):
         return super()._max_rehearsals() or int(bool(self._to_choose()))
 
     def _choose_and_fit(
-        self, X: Tensor, y: Tensor, validation: Task | None, rehearsals: Sequence[Self]
+        self, X: Tensor, y: Tensor, validation: Task | None, rehearsals: Sequence[Rehearsal]
     ) -> None:
         A, names = self.A_[self.seen_], self._to_choose()
         solver, units = self._solver(X, y, A), self._units(X, y, A)
@@ -53,8 +54,8 @@ class Tuned(ZeroShotClassifier):
                 solver(**values)
             self._score_all_classes(X, y)
 
-        if validation is None or not names:
-            solve([median_low(each.multiples_[name] for each in rehearsals) for name in names])
+        if rehearsals or validation is None or not names:
+            solve([rehearsals[0].model.multiples_[name] for name in names])
             return
         held_out = self.preprocessed(validation.X)
 
