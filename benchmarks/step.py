@@ -16,8 +16,8 @@ from torch.utils.flop_counter import FlopCounterMode
 import zsl_kit as zk
 from benchmarks import plain
 from zsl_kit.core.neural import Neural
-from zsl_kit.nn.hardware import pick_precision, products_in
 from zsl_kit.nn.loop import Plan, graphed
+from zsl_kit.nn.precision import pick_precision, products_in
 
 ROUNDS = 7
 

@@ -9,7 +9,7 @@ from torch.utils._pytree import tree_map
 
 import zsl_kit as zk
 from zsl_kit.core import neural
-from zsl_kit.nn import hardware
+from zsl_kit.nn import hardware, precision
 from zsl_kit.nn.loop import Plan, adam, descend, train
 
 NEURAL = [name for name, cls in zk.METHODS.items() if issubclass(cls, neural.Neural)]
@@ -128,7 +128,7 @@ def test_bfloat16_learns_as_float32_does(name, toy):
 @pytest.mark.parametrize(("supported", "expected"), [(True, "bfloat16"), (False, "float32")])
 def test_bfloat16_is_used_only_in_hardware(supported, expected, monkeypatch):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: supported)
-    assert hardware.pick_precision("auto", hardware.CPU) == expected
+    assert precision.pick_precision("auto", hardware.CPU) == expected
 
 
 @pytest.mark.parametrize(

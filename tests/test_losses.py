@@ -11,8 +11,8 @@ from torch import nn
 
 from zsl_kit.nn import losses
 from zsl_kit.nn.critic import Critic, critic_loss
-from zsl_kit.nn.hardware import products_in
 from zsl_kit.nn.networks import mlp, one_hot
+from zsl_kit.nn.precision import products_in
 from zsl_kit.nn.softmax import fit_softmax
 
 seeds = st.integers(0, 10_000)

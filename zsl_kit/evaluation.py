@@ -13,7 +13,8 @@ from zsl_kit.analysis.estimates import Estimate
 from zsl_kit.analysis.hubness import Hubness
 from zsl_kit.analysis.scores import Scores, score_matrix
 from zsl_kit.analysis.shift import prototype_shift
-from zsl_kit.core.predictor import Predictor, held_out_outcomes, scores_before_penalty
+from zsl_kit.core.predictor import Predictor
+from zsl_kit.core.rehearsal import before_penalty, held_out_outcomes
 from zsl_kit.data import Dataset, Split
 from zsl_kit.data.checks import positions
 from zsl_kit.data.splits import MIN_CLASSES, MIN_TO_ESTIMATE
@@ -27,7 +28,7 @@ def scored_test_set(model: Predictor, data: Dataset) -> tuple[np.ndarray, np.nda
     """Return the scores of ``data.test`` before the penalty, each sample's true column, and the seen columns."""
     test = _test_set(data, model)
     return (
-        scores_before_penalty(model, test.X),
+        before_penalty(model, model.decision_function(test.X)),
         positions(test.y, model.classes_, "The test set"),
         model.seen_,
     )
@@ -51,10 +52,11 @@ def estimate(model: Predictor, data: Dataset, folds: int = 5) -> Estimate:
 def estimate_from(trials: Iterable[tuple[Predictor, Dataset]], data: Dataset) -> Estimate:
     """Pool the predictions of :func:`held_out_trials`."""
     n_seen, n_unseen = len(data.seen_classes), len(data.unseen_classes)
-    folds = [
-        held_out_outcomes(model, (test := fold.test).X, positions(test.y, model.classes_), n_unseen)
-        for model, fold in trials
-    ]
+    folds = []
+    for model, fold in trials:
+        test = fold.test
+        scores, y = model.decision_function(test.X), positions(test.y, model.classes_)
+        folds.append(held_out_outcomes(model, scores, y, n_unseen))
     protocol = f"estimated, not tested: from {len(folds)} folds that each hold out some seen classes"
     return Estimate.of(folds, n_seen, n_unseen, protocol)
 

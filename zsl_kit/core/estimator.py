@@ -11,9 +11,10 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from zsl_kit.core.calibration import ENOUGH_HIDDEN, ENOUGH_SAMPLES
-from zsl_kit.core.predictor import Fit, Predictor, Rehearsal
+from zsl_kit.core.predictor import Predictor
 from zsl_kit.core.preprocessing import AttributeScaler, AttributeScaling, FeatureScaler, FeatureScaling
 from zsl_kit.core.recipes import choose_scalings
+from zsl_kit.core.rehearsal import Fit, Rehearsal
 from zsl_kit.core.settings import Auto, Count, Positive, Whole
 from zsl_kit.core.statistics import CHUNK
 from zsl_kit.core.task import FOLDS, Task
@@ -95,7 +96,7 @@ class ZeroShotClassifier(Predictor):
         rehearsals, hidden = list[Rehearsal](), np.zeros_like(task.seen)
         for training, validation in task.folds(seed) if self._max_rehearsals() else ():
             model = self._trained(training, seed, chosen, validation, rehearsals)
-            rehearsals.append(Rehearsal(model, training, validation))
+            rehearsals.append(Rehearsal.scored(model, training, validation))
             hidden |= task.attributes.index.isin(training.attributes.index[~training.seen]) & task.seen
             enough = hidden.sum() >= ENOUGH_HIDDEN and task.counts[hidden].sum() >= ENOUGH_SAMPLES
             if enough or len(rehearsals) == self._max_rehearsals():
@@ -125,7 +126,7 @@ class ZeroShotClassifier(Predictor):
         model.penalty_shares_ = model._penalty_shares(task.counts)
         with model.on_device():
             model._choose_and_fit(*model.training_tensors(task), validation, rehearsals)
-        model._measure_scores(task)
+        model.measure_scores(task)
         return model
 
     # A method writes some of the next four.

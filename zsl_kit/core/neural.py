@@ -10,8 +10,9 @@ from torch import Tensor
 
 from zsl_kit.core.estimator import ZeroShotClassifier
 from zsl_kit.core.settings import Auto, Count, Positive
-from zsl_kit.nn.hardware import pick_device, pick_precision
+from zsl_kit.nn.hardware import pick_device
 from zsl_kit.nn.loop import Plan, train
+from zsl_kit.nn.precision import pick_precision
 
 
 class Neural(ZeroShotClassifier):

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,10 @@ from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, TransformerTags
 
-from zsl_kit.analysis.estimates import Estimate, among_as_many
-from zsl_kit.analysis.scores import Scores, best_of, harmonic_mean, outcomes
+from zsl_kit.analysis.estimates import Estimate
+from zsl_kit.analysis.scores import Scores, best_of, harmonic_mean
 from zsl_kit.core.calibration import best_penalty, best_temperature
+from zsl_kit.core.rehearsal import Fit, Rehearsal, held_out_outcomes, margins
 from zsl_kit.core.settings import Configurable
 from zsl_kit.core.statistics import CHUNK
 from zsl_kit.core.storage import write_model
@@ -28,22 +29,6 @@ from zsl_kit.errors import DivergenceError, InputError
 
 PROBE = 1000  # training samples on which the size of a model's scores is measured
 PERCENTILES = np.linspace(0, 1, 201)
-
-
-class Rehearsal(NamedTuple):
-    """A model that was trained without some seen classes and samples, and the two sides of that fold."""
-
-    model: Any
-    training: Task
-    validation: Task
-
-
-class Fit(NamedTuple):
-    """A calibrated model, the task as it was trained on, and the rehearsals that calibrated it."""
-
-    model: Any
-    task: Task
-    rehearsals: list[Rehearsal]
 
 
 class Predictor(ClassifierMixin, Configurable):
@@ -99,9 +84,7 @@ class Predictor(ClassifierMixin, Configurable):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return a score for each sample and each of ``classes_``, less the penalty on seen classes."""
-        scores = self.raw_scores(X)
-        scores -= (self.penalty_ * self.penalty_shares_).astype(scores.dtype)
-        return scores
+        return self.penalised(self.raw_scores(X))
 
     def predict(self, X: Any, among: Any = None) -> np.ndarray:
         """Return each sample's class, choosing among all classes or only those named."""
@@ -119,7 +102,7 @@ class Predictor(ClassifierMixin, Configurable):
         Probabilities only compare the known classes. This says whether any of them fits: about one ordinary
         sample in twenty is under 0.05. It is NaN for a model that held nothing out.
         """
-        fits = self._fit_to_best_class(X)
+        fits = self._fit_to_best_class(self.decision_function(X))
         if self.usual_fits_ is None:
             return np.full(len(fits), np.nan)
         return np.interp(fits, self.usual_fits_, PERCENTILES)
@@ -208,26 +191,39 @@ class Predictor(ClassifierMixin, Configurable):
             )
         return np.require(features, requirements="W")
 
-    # Besides the methods above, a wrapper uses only these three of the model that it wraps.
+    # Besides the methods above, a wrapper uses only the next five of the model that it wraps.
 
     def fit_task(self, task: Task) -> Fit:
         """Fit and calibrate a copy of the model."""
         raise NotImplementedError
 
+    def measure_scores(self, task: Task) -> None:
+        """Note the usual level and spread of the scores, and refuse to go on if they are broken."""
+        scores = self.raw_scores(task.thinned(PROBE).X)[:, self.seen_]
+        if not np.isfinite(scores).all():
+            raise DivergenceError(
+                "Training diverged: the model's scores are not finite. Lower learning_rate, if any."
+            )
+        self.score_mean_, self.score_spread_ = float(scores.mean()), float(scores.std(axis=1).mean()) or 1.0
+        self.penalty_unit_ = self._penalty_unit()
+
+    def penalised(self, raw_scores: np.ndarray) -> np.ndarray:
+        """Return raw scores less each class's share of the penalty."""
+        return raw_scores - (self.penalty_ * self.penalty_shares_).astype(raw_scores.dtype)
+
     def calibrate_on(self, task: Task, rehearsals: Sequence[Rehearsal]) -> None:
         """Choose the penalty and the temperature on the rehearsals' pooled folds, for them and for this model.
 
-        Both are chosen as multiples of the size of a model's scores, which differs from one fit to the next.
+        Both are chosen as multiples of the size of a model's scores, which ``measure_scores`` must have noted, since
+        it differs from one fit to the next.
         """
         models = [self, *(each.model for each in rehearsals)]
-        for model, training in zip(models, [task, *(each.training for each in rehearsals)], strict=True):
-            model._measure_scores(training)
         for _ in range(2):  # where classes pay different shares, the penalty also decides among the seen ones
             penalty = best_penalty(margins(rehearsals))
             for model in models:
                 model.penalty_ = penalty * model.penalty_unit_
         temperature = best_temperature(
-            [(model.decision_function(fold.X) / model.score_spread_, fold.y) for model, _, fold in rehearsals]
+            [(each.scores / each.model.score_spread_, each.validation.y) for each in rehearsals]
         )
         for model in models:
             model.temperature_ = temperature * model.score_spread_
@@ -249,29 +245,21 @@ class Predictor(ClassifierMixin, Configurable):
         """Return the uncalibrated scores of a chunk of checked features."""
         raise NotImplementedError
 
-    def _measure_scores(self, task: Task) -> None:
-        """Note the usual level and spread of the scores, and refuse to go on if they are broken."""
-        scores = self.raw_scores(task.thinned(PROBE).X)[:, self.seen_]
-        if not np.isfinite(scores).all():
-            raise DivergenceError(
-                "Training diverged: the model's scores are not finite. Lower learning_rate, if any."
-            )
-        self.score_mean_, self.score_spread_ = float(scores.mean()), float(scores.std(axis=1).mean()) or 1.0
-        self.penalty_unit_ = self._penalty_unit()
-
     def _penalty_unit(self) -> float:
         """Return the size of score that the best penalty is proportional to."""
         return self.score_spread_
 
-    def _fit_to_best_class(self, X: Any) -> np.ndarray:
-        return (self.decision_function(X).max(1) - self.score_mean_) / self.score_spread_
+    def _fit_to_best_class(self, scores: np.ndarray) -> np.ndarray:
+        return (scores.max(1) - self.score_mean_) / self.score_spread_
 
     def _validate(self, task: Task, rehearsals: Sequence[Rehearsal]) -> None:
         """Record how the calibrated rehearsals do, and how well their held-out samples fit a class."""
         n_seen, n_unseen = int(task.seen.sum()), int((~task.seen).sum())
-        folds = [held_out_outcomes(model, fold.X, fold.y, n_unseen) for model, _, fold in rehearsals]
+        folds = [
+            held_out_outcomes(each.model, each.scores, each.validation.y, n_unseen) for each in rehearsals
+        ]
         self.validation_ = Estimate.of(folds, n_seen, n_unseen, "held-out seen classes")
-        fits = [model._fit_to_best_class(fold.X) for model, _, fold in rehearsals]
+        fits = [each.model._fit_to_best_class(each.scores) for each in rehearsals]
         self.usual_fits_ = np.quantile(np.concatenate(fits), PERCENTILES)
 
     def _become(self, fitted: Self) -> Self:
@@ -298,27 +286,3 @@ def padded(values: np.ndarray, old: np.ndarray) -> np.ndarray:
     rows = np.zeros((len(old), *values.shape[1:]), values.dtype)
     rows[old] = values
     return rows
-
-
-def scores_before_penalty(model: Predictor, X: Any) -> np.ndarray:
-    """Return scores that give the model's decisions once every seen class has paid the whole ``penalty_``."""
-    scores = model.decision_function(X)
-    return scores + (model.penalty_ * model.seen_).astype(scores.dtype)
-
-
-def held_out_outcomes(model: Predictor, X: Any, y: np.ndarray, n_unseen: int) -> pd.DataFrame:
-    """Return a fold's ``outcomes`` by class name, with as many unseen classes to choose from as the real task."""
-    scores = among_as_many(scores_before_penalty(model, X), y, model.seen_, n_unseen)
-    return outcomes(scores, y, model.seen_, model.penalty_).assign(**{"class": model.classes_[y]})
-
-
-def margins(rehearsals: Sequence[Rehearsal]) -> pd.DataFrame:
-    """Return the folds' pooled ``outcomes``, with each margin as the multiple of the penalty unit that closes it."""
-    tables = []
-    for model, _, fold in rehearsals:
-        scores = model.decision_function(fold.X)
-        table = outcomes(scores, fold.y, model.seen_).assign(**{"class": model.classes_[fold.y]})
-        shares = model.penalty_shares_[best_of(scores, model.seen_)[0]]
-        table["margin"] = (model.penalty_ + table.margin / shares) / model.penalty_unit_
-        tables.append(table)
-    return pd.concat(tables, ignore_index=True)

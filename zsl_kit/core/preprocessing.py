@@ -12,6 +12,7 @@ from zsl_kit.core.statistics import CHUNK, whitening
 FeatureScaling = Literal["embedding", "measurements", "deviations"]
 AttributeScaling = Literal["direction", "range_direction", "range"]
 MAX_COMPONENTS = 512
+MEDIAN_SAMPLES = 4096
 
 
 @dataclass
@@ -39,7 +40,7 @@ class FeatureScaler:
         how far each value is from the usual, and suits sensors whose classes differ in spread.
         """
         scaler = cls(torch.zeros(X.shape[1]), torch.ones(X.shape[1]))
-        sample = X[:: 1 + len(X) // CHUNK]
+        sample = X[:: 1 + len(X) // MEDIAN_SAMPLES]
         if recipe == "minmax":
             scaler.centre, scaler.spread = X.amin(0), _or_one(X.amax(0) - X.amin(0))
         elif recipe == "embedding":

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-CHUNK = 4096  # samples at a time
+CHUNK = 1024  # samples at a time; larger arrays leave the cache, and are slow to allocate
+BLOCK = 256  # features at a time
 
 
 def class_means(X: Tensor, y: Tensor) -> Tensor:
@@ -20,8 +21,11 @@ def within_covariance(X: Tensor, y: Tensor, means: Tensor) -> Tensor:
     total = X.new_zeros(X.shape[1], X.shape[1])
     for x, labels in zip(X.split(CHUNK), y.split(CHUNK), strict=True):
         residuals = x - means[labels]
-        total.addmm_(residuals.T, residuals)
-    return total / len(X)
+        for i in range(0, len(total), BLOCK):  # it is symmetric, so the blocks from the diagonal on will do
+            total[i : i + BLOCK, i:].addmm_(residuals[:, i : i + BLOCK].T, residuals[:, i:], alpha=1 / len(X))
+    for i in range(BLOCK, len(total), BLOCK):
+        total[i : i + BLOCK, :i] = total[:i, i : i + BLOCK].T
+    return total
 
 
 def whitening(Z: Tensor, y: Tensor, n_components: int, shrinkage: float) -> tuple[Tensor, Tensor]:
@@ -38,27 +42,30 @@ def whitening(Z: Tensor, y: Tensor, n_components: int, shrinkage: float) -> tupl
     within, between = within_covariance(Z, y, means), means * (counts[:, None] / n).sqrt()
     variance = within.trace().clamp_min(1e-6 * between.square().sum() + 1e-20) / d
     ridge = (shrinkage + d / max(1, n - len(counts))) * variance
-    shrunk = within + ridge * torch.eye(len(within))
 
-    basis = _leading_subspace(within, shrunk, between, n_components)
-    root = torch.linalg.cholesky(basis.T @ shrunk @ basis)
-    basis = torch.linalg.solve_triangular(root, basis.T, upper=False).T  # in which `shrunk` is the identity
-    apart = between @ basis
-    total = basis.T @ within @ basis + apart.T @ apart
-    projection = basis @ torch.linalg.eigh(total).eigenvectors[:, -n_components:].flip(1)
-    restoration = shrunk @ projection
+    basis = _leading_subspace(within, ridge, between, n_components)
+    spread, apart, identity = within @ basis, between @ basis, torch.eye(basis.shape[1])
+    inner = basis.T @ spread  # the covariance within classes, in that basis
+    root = torch.linalg.cholesky(inner + ridge * identity)
+    whiten = torch.linalg.solve_triangular(root, identity, upper=False)
+    total = whiten @ (inner + apart.T @ apart) @ whiten.T
+    components = whiten.T @ torch.linalg.eigh(total).eigenvectors[:, -n_components:].flip(1)
+    projection = basis @ components
+    restoration = spread @ components + ridge * projection
     if span is not None:
         projection, restoration = span @ projection, span @ restoration
     return projection.contiguous(), restoration.T.contiguous()
 
 
-def _leading_subspace(within: Tensor, shrunk: Tensor, between: Tensor, n_components: int) -> Tensor:
-    """Return a basis that holds every direction that parts the classes, and the main ones within them.
+def _leading_subspace(within: Tensor, ridge: Tensor, between: Tensor, n_components: int) -> Tensor:
+    """Return an orthonormal basis that holds every direction that parts the classes, and the main ones within them.
 
     On wide features, decomposing in this basis is several times quicker than doing so in full.
     """
     if len(within) <= 2 * (n_components + len(between)):
         return torch.eye(len(within))
+    shrunk = within.clone()
+    shrunk.diagonal().add_(ridge)
     discriminants = torch.cholesky_solve(between.T, torch.linalg.cholesky(shrunk))
     start = torch.randn(len(within), n_components, generator=torch.Generator().manual_seed(0))
     return torch.linalg.qr(torch.cat([discriminants, within @ (within @ start)], 1)).Q

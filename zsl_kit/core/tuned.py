@@ -9,7 +9,7 @@ from torch import Tensor
 
 from zsl_kit.analysis.scores import ausuc, outcomes
 from zsl_kit.core.estimator import ZeroShotClassifier
-from zsl_kit.core.predictor import Rehearsal
+from zsl_kit.core.rehearsal import Rehearsal
 from zsl_kit.core.task import Task
 
 Solve = Callable[..., None]

@@ -10,8 +10,9 @@ from sklearn.preprocessing import normalize
 from zsl_kit.analysis.scores import class_accuracies
 from zsl_kit.core.calibration import best_temperature, smoothed_h
 from zsl_kit.core.estimator import ZeroShotClassifier
-from zsl_kit.core.predictor import PERCENTILES, Fit, Predictor, Rehearsal, margins
+from zsl_kit.core.predictor import PERCENTILES, Predictor
 from zsl_kit.core.regression import KernelRidge
+from zsl_kit.core.rehearsal import Fit, Rehearsal, margins
 from zsl_kit.core.settings import Auto, Weight
 from zsl_kit.core.task import Task, class_tables
 from zsl_kit.core.wrapper import Wrapper
@@ -71,8 +72,9 @@ class NearestText(Predictor):
         model._note_task(Task(features, rows, labels, rows, table, text, origin=origin or {}))
         model.text_features_ = text
         if len(features) >= MIN_TO_CALIBRATE:
-            model.temperature_ = best_temperature([(model.raw_scores(features), labels)])
-            model.usual_fits_ = np.quantile(model._fit_to_best_class(features), PERCENTILES)
+            scores = model.raw_scores(features)
+            model.temperature_ = best_temperature([(scores, labels)])
+            model.usual_fits_ = np.quantile(model._fit_to_best_class(scores), PERCENTILES)
         return self._become(model)
 
     @property
@@ -161,10 +163,14 @@ class WithText(Wrapper):
         if not inner.calibrate:
             return Fit(self._around(inner, task, self.text_weight), task, [])
 
+        by_name = [name_scores(each.validation.X.numpy(), each.training.text_features) for each in rehearsals]
+
         def rehearsed(weight: Any) -> list[Rehearsal]:
-            return [
-                each._replace(model=self._around(each.model, each.training, weight)) for each in rehearsals
-            ]
+            trials = []
+            for (method, training, validation, scores), names in zip(rehearsals, by_name, strict=True):
+                model = self._around(method, training, weight)
+                trials.append(Rehearsal(model, training, validation, model._fused(scores, names)))
+            return trials
 
         def merit(weight: float) -> float:
             table = margins(rehearsed(weight))
@@ -175,6 +181,9 @@ class WithText(Wrapper):
             merits = {each: merit(each) for each in TEXT_WEIGHTS}
             weight = max(each for each in merits if merits[each] >= max(merits.values()) - TOLERANCE)
         model, rehearsals = self._around(inner, task, weight), rehearsed(weight)
+        model.measure_scores(task)
+        for each in rehearsals:
+            each.model.measure_scores(each.training)
         model.calibrate_on(task, rehearsals)
         return Fit(model, task, rehearsals)
 
@@ -209,7 +218,9 @@ class WithText(Wrapper):
         return self.penalty_unit_
 
     def _class_scores(self, X: np.ndarray) -> np.ndarray:
-        method_scores = self.model_.raw_scores(X) / self.model_.temperature_
-        by_name = name_scores(X, self.text_features_)
-        by_name[:, self.seen_] = (by_name[:, self.seen_] + by_name[:, self.seen_].max(1, keepdims=True)) / 2
-        return method_scores + self.text_weight_ * by_name
+        return self._fused(self.model_.raw_scores(X), name_scores(X, self.text_features_))
+
+    def _fused(self, by_method: np.ndarray, by_name: np.ndarray) -> np.ndarray:
+        best_seen = by_name[:, self.seen_].max(1, keepdims=True)
+        by_name = np.where(self.seen_, (by_name + best_seen) / 2, by_name)
+        return by_method / self.model_.temperature_ + self.text_weight_ * by_name

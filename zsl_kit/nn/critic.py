@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 
 from zsl_kit.nn.networks import LEAK
+from zsl_kit.nn.precision import product, rounded
 
 
 class Critic(nn.Module):
@@ -21,25 +22,14 @@ class Critic(nn.Module):
 
     @torch.no_grad()
     def set_gradients(
-        self,
-        real: Tensor,
-        fake: Tensor,
-        a: Tensor,
-        share: Tensor,
-        weight: Tensor,
-        dtype: torch.dtype = torch.float32,
+        self, real: Tensor, fake: Tensor, a: Tensor, share: Tensor, weight: Tensor
     ) -> tuple[Tensor, Tensor]:
         r"""Do the work of ``critic_loss(...).backward()``. Return the Wasserstein distance and the gradient penalty.
 
         With one hidden layer, :math:`\nabla_x D = (w \odot \phi'(h)) W`, and the :math:`h` of a blend of two samples
         is the blend of theirs. So the penalty needs no third pass and no double backward, which halves the work.
-        The products with :math:`W` run in ``dtype``.
         """
-        n, W = len(real), self.W.weight.to(dtype)
-
-        def product(left: Tensor, right: Tensor) -> Tensor:
-            return (left.to(dtype) @ right.to(dtype)).float()
-
+        n, W = len(real), rounded(self.W.weight)
         condition = self.V(a)
         h_real, h_fake = (h + condition for h in product(W, torch.cat([real, fake]).T).T.chunk(2))
         h_blend = torch.lerp(h_real, h_fake, share)
@@ -54,7 +44,7 @@ class Critic(nn.Module):
         gap = (leaky_relu(h_real, LEAK) - leaky_relu(h_fake, LEAK)).mean(0)
         if self.W.weight.grad is None:  # kept from then on, since fresh memory of this size is slow to fill
             self.W.weight.grad = torch.empty_like(self.W.weight)
-        self.W.weight.grad.copy_(d_h.T.to(dtype) @ (torch.cat([-real, fake, pull]) / n).to(dtype))
+        self.W.weight.grad.copy_(rounded(d_h.T) @ rounded(torch.cat([-real, fake, pull]) / n))
         self.V.weight.grad, self.V.bias.grad = product(d_condition.T, a), d_condition.sum(0)
         self.w.grad = _times_slope(product(W, pull.T).T, h_blend).mean(0) - gap
         return gap @ self.w, (norm - 1).square().mean()

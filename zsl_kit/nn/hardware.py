@@ -1,14 +1,12 @@
-"""Choose the device and the number format, and keep a fit's random numbers apart from the caller's."""
+"""Choose the device, and keep a fit's random numbers apart from the caller's."""
 
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 import torch
-from torch import Tensor, nn
 
 from zsl_kit.errors import InputError
 
@@ -42,46 +40,6 @@ def _gpu_works() -> bool:
         )
         return False
     return True
-
-
-def pick_precision(name: str, device: torch.device) -> str:
-    """Resolve ``"auto"`` to the quickest format for matrix products that the device has in hardware."""
-    if name == "tf32" and device.type != "cuda":
-        raise InputError("precision='tf32' needs a CUDA GPU. Use 'auto' or 'float32'.")
-    if name != "auto":
-        return name
-    if device.type == "cuda":
-        return "tf32"
-    return "bfloat16" if torch.cpu._is_avx512_bf16_supported() else "float32"
-
-
-@contextmanager
-def products_in(precision: str, networks: nn.Module) -> Iterator[None]:
-    """Run the networks' matrix products in this precision inside the block.
-
-    Autocast covers each linear layer alone, and the layer hands back float32. So the code around it, losses
-    included, is the same on every machine.
-    """
-    layers = [each for each in networks.modules() if isinstance(each, nn.Linear) and precision == "bfloat16"]
-    previous = torch.backends.cuda.matmul.fp32_precision
-    torch.backends.cuda.matmul.fp32_precision = "tf32" if precision == "tf32" else "ieee"
-    for layer in layers:
-        layer.forward = _in_bfloat16(layer.forward)  # type: ignore[method-assign]
-    try:
-        yield
-    finally:
-        torch.backends.cuda.matmul.fp32_precision = previous
-        for layer in layers:
-            del layer.forward
-
-
-def _in_bfloat16(forward: Callable[[Tensor], Tensor]) -> Any:
-    def run(x: Tensor) -> Tensor:
-        # A cache of the weights would go stale when they are updated within a step.
-        with torch.autocast(x.device.type, torch.bfloat16, cache_enabled=False):
-            return forward(x).float()
-
-    return run
 
 
 @contextmanager

@@ -18,7 +18,7 @@ import torch
 from torch import Tensor, nn
 
 from zsl_kit.errors import DivergenceError
-from zsl_kit.nn.hardware import products_in
+from zsl_kit.nn.precision import products_in
 from zsl_kit.progress import progress
 
 Terms = dict[str, Tensor]

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from zsl_kit.data.photos.hub import NOT_INSTALLED
 from zsl_kit.errors import InputError
-from zsl_kit.nn.hardware import pick_precision
+from zsl_kit.nn.precision import pick_precision
 
 Inputs = dict[str, Tensor]
 CPU_BATCH = 4  # so few photos' activations stay in a CPU's cache

@@ -15,7 +15,6 @@ from zsl_kit.core.settings import Count, Positive, Weight, Whole
 from zsl_kit.errors import InputError
 from zsl_kit.methods.generative.presets import preset_name
 from zsl_kit.nn.critic import Critic
-from zsl_kit.nn.hardware import pick_precision
 from zsl_kit.nn.loop import Plan, Terms, adam, descend
 from zsl_kit.nn.losses import cross_entropy, gaussian_kl, reconstruction
 from zsl_kit.nn.networks import draw, mlp, normal_init, posterior
@@ -212,11 +211,10 @@ class DGDI(Neural, Generative):
         self, D: Critic, optimiser: torch.optim.Optimizer, lambda_: Tensor, batches: list[Batch]
     ) -> Terms:
         """Take one step up Eq. 2 on each batch, and then adjust lambda."""
-        in_bfloat16 = pick_precision(self.precision, lambda_.device) == "bfloat16"
-        dtype, results = torch.bfloat16 if in_bfloat16 else torch.float32, list[Tensor]()
+        results: list[Tensor] = []
         for batch in batches:
             share = torch.rand(len(batch.x), 1, device=lambda_.device)
-            results += D.set_gradients(batch.x, batch.fake, batch.a, share, lambda_, dtype)
+            results += D.set_gradients(batch.x, batch.fake, batch.a, share, lambda_)
             optimiser.step()
         distance, gradient_penalty = torch.stack(results).view(-1, 2).mean(0)
         if self.adaptive_lambda:

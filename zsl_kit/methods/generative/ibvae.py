@@ -16,6 +16,7 @@ from zsl_kit.methods.generative.presets import preset_name
 from zsl_kit.nn.loop import Plan, Terms, adam, descend
 from zsl_kit.nn.losses import centre_calibration, cross_entropy, gaussian_kl, reconstruction
 from zsl_kit.nn.networks import draw, one_hot, posterior
+from zsl_kit.nn.precision import product, rounding_once
 
 PAPER_LATENT = {"CUB": 256, "SUN": 256, "AWA2": 64, "APY": 64}
 ETA_RANGE, ETA_FACTOR = (1e-6, 1e-2), 1.5
@@ -170,6 +171,7 @@ class IBVAE(SharedLatent):
         optimiser = adam(networks.parameters(), self.learning_rate, amsgrad=self.amsgrad)
         eta, A_unseen = X.new_tensor(self.eta), self.A_[~self.seen_]
 
+        @rounding_once()
         def step() -> Terms:
             x, labels = self.batch(X, y)
             rivals = A
@@ -212,7 +214,10 @@ class IBVAE(SharedLatent):
         terms = vae_terms(batch, self.reconstruction)
         if self.ce_weight:
             terms["ce_attribute"] = semantic_cross_entropy(batch.c_v, A, y)
-            terms["ce_visual"] = visual_cross_entropy(x, self.visual_decoder_(centres), y)
+            # D_v ends in W h + b. Since x . (W h) = (x W) . h, and x . b is the same for all classes, Eq. 7
+            # can compare in the hidden layer. Then the widest product is with the batch, not with every class.
+            first, activation, last = self.visual_decoder_
+            terms["ce_visual"] = visual_cross_entropy(product(x, last.weight), activation(first(centres)), y)
         return terms, batch
 
     def bottleneck_terms(self, batch: Encoded, y: Tensor, A: Tensor, A_unseen: Tensor, eta: Tensor) -> Terms:

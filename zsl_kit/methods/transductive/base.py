@@ -14,9 +14,10 @@ from torch import Tensor
 
 from zsl_kit.analysis.pseudo_labels import Round
 from zsl_kit.core.estimator import ZeroShotClassifier
-from zsl_kit.core.predictor import Predictor, Rehearsal, padded
+from zsl_kit.core.predictor import Predictor, padded
 from zsl_kit.core.preprocessing import FeatureScaler
 from zsl_kit.core.recipes import choose_scalings
+from zsl_kit.core.rehearsal import Rehearsal
 from zsl_kit.core.task import Task
 from zsl_kit.core.wrapper import Wrapper
 from zsl_kit.data import Dataset, Split
@@ -107,21 +108,23 @@ class Transductive(Wrapper):
         start, task, rehearsals = self.model.fit_task(task)
         fitted, pool = self._adapted(start, task, features, np.ones_like(task.seen))
 
-        trials, pools = [], []
-        for model, training, validation in rehearsals if start.method.calibrate else ():
+        trials, adapted = [], []
+        for model, training, validation, _ in rehearsals if start.method.calibrate else ():
             hidden = ~training.seen[validation.y]
             unlabeled = validation.take(hidden if self.pool == "unseen" else slice(None)).X.numpy()
             trial, trial_pool = self._adapted(model, training, unlabeled, training.seen | validation.seen)
-            trials.append(Rehearsal(trial, training, validation))
-            pools.append(trial_pool)
-        if trials:
-            fitted.model_.calibrate_on(task, [each._replace(model=each.model.model_) for each in trials])
+            trials.append((trial, trial_pool))
+            adapted.append(Rehearsal.scored(trial.model_, training, validation))
+        if adapted:
+            fitted.model_.calibrate_on(task, adapted)
 
         fitted._confirm(task, pool)
-        for (trial, training, _), trial_pool in zip(trials, pools, strict=True):
+        guarded = []
+        for (trial, trial_pool), (_, training, validation, _) in zip(trials, adapted, strict=True):
             trial._confirm(training, trial_pool)
-        if trials:
-            fitted._validate(task, trials)
+            guarded.append(Rehearsal.scored(trial, training, validation))
+        if guarded:
+            fitted._validate(task, guarded)
         if not fitted.confirmed_.any():
             warnings.warn(
                 "No unseen class stands out in the pool, so the model stays inductive.", stacklevel=2
@@ -159,6 +162,7 @@ class Transductive(Wrapper):
         order = wrapper.pool_signatures_.argsort(kind="stable")  # so that the pool's own order is irrelevant
         pool = Pool(features[order], present & ~task.seen if self.pool == "unseen" else present, whitener)
         wrapper.model_, rounds = wrapper._adapt(deepcopy(start), task, pool)
+        wrapper.model_.measure_scores(task)
         wrapper.rounds_ = [Round(*(values[order.argsort()] for values in vars(r).values())) for r in rounds]
         return wrapper, pool
 
@@ -177,14 +181,14 @@ class Transductive(Wrapper):
             self.model_: Any = self.inductive_
         self.penalty_, self.temperature_ = self.model_.penalty_, self.model_.temperature_
         self.penalty_shares_ = self.model_.penalty_shares_
-        self._measure_scores(task)
+        self.measure_scores(task)
 
     def _class_scores(self, X: np.ndarray) -> np.ndarray:
         """Score as the adapted model does. An anchored class may also lead or trail the others as it did before."""
         scores = self.model_.raw_scores(X)
         if not (self.anchored_.any() and self.confirmed_.any()):
             return scores
-        now = scores - (self.penalty_ * self.penalty_shares_).astype(scores.dtype)
+        now = self.penalised(scores)
         before = self.inductive_.decision_function(X) * (self.temperature_ / self.inductive_.temperature_)
         best_now, best_before = (each[:, ~self.anchored_].max(1, keepdims=True) for each in (now, before))
         adapted = np.where(self.seen_ | self.confirmed_, scores, -np.inf)

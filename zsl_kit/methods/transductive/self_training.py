@@ -8,7 +8,7 @@ import pandas as pd
 from torch import Tensor, nn
 
 from zsl_kit.analysis.pseudo_labels import Round
-from zsl_kit.core.predictor import scores_before_penalty
+from zsl_kit.core.rehearsal import before_penalty
 from zsl_kit.core.settings import Count, Positive, Share, Weight
 from zsl_kit.core.task import Task
 from zsl_kit.methods.generative.ibvae import IBVAE
@@ -16,6 +16,7 @@ from zsl_kit.methods.transductive.base import Pool, Transductive, labelling
 from zsl_kit.methods.transductive.self_learning import pseudo_examples
 from zsl_kit.nn.loop import Plan, Terms, adam, descend
 from zsl_kit.nn.losses import cross_entropy, generalized_cross_entropy
+from zsl_kit.nn.precision import rounding_once
 
 
 def latent_logits(mu_v: Tensor, centres: Tensor) -> Tensor:
@@ -89,9 +90,8 @@ class SelfTraining(Transductive):
             weights = nn.ModuleList(vae.networks).requires_grad_().parameters()
             optimiser = adam(weights, vae.learning_rate, amsgrad=vae.amsgrad)
             for _ in range(self.rounds):
-                p = pool.softmax(
-                    with_as_many_unseen(scores_before_penalty(model, pool.X), model.seen_, n_unseen)
-                )
+                scores = before_penalty(model, model.decision_function(pool.X))
+                p = pool.softmax(with_as_many_unseen(scores, model.seen_, n_unseen))
                 first, second = p.topk(2).values.T
                 kept = first / second > self.r
                 rounds.append(labelling(model, p, kept))
@@ -116,6 +116,7 @@ class SelfTraining(Transductive):
         eta = X.new_tensor(vae.history_["eta"].iloc[-1] if "eta" in vae.history_ else vae.eta)
         q = self.q if self.loss == "gce" else 0
 
+        @rounding_once()
         def step() -> Terms:
             x, labels = vae.batch(X, y)
             centres = vae.networks.E_a(A_seen)
