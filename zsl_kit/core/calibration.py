@@ -27,7 +27,8 @@ def smoothed_h(table: pd.DataFrame) -> pd.Series:
     named_unseen = expit(
         (penalties[:, None] - margins) / (blur or 1.0) / np.where(table.unseen, shortfall, 1)
     )
-    return pd.Series(harmonic_mean(named_unseen @ gain, (1 - named_unseen) @ loss), penalties)
+    u, s = (named_unseen * gain).sum(1), loss.sum() - (named_unseen * loss).sum(1)
+    return pd.Series(harmonic_mean(u, s), penalties)
 
 
 def best_penalty(table: pd.DataFrame) -> float:

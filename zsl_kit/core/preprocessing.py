@@ -68,11 +68,14 @@ class FeatureScaler:
         Z = X.new_empty(len(X), X.shape[1] if self.projection is None else self.projection.shape[1])
         for x, out in zip(X.split(CHUNK), Z.split(CHUNK), strict=True):
             if self.length is not None:
-                x = normalize(x.abs().sqrt_().copysign_(x), eps=1e-30)
+                sizes = x.abs()
+                x = sizes.div_(sizes.sum(1, keepdim=True).clamp_min_(1e-37)).sqrt_().copysign_(x)
             if self.median is not None:
                 x = ((x - self.median) / self.deviation).square_().log1p_()
-            z = (x - self.centre).div_(self.spread)
-            out.copy_(z if self.projection is None else z @ self.projection)
+            if self.projection is None:
+                torch.sub(x, self.centre, out=out).div_(self.spread)
+            else:
+                torch.mm((x - self.centre).div_(self.spread), self.projection, out=out)
         return Z
 
     def undo(self, Z: Tensor) -> Tensor:

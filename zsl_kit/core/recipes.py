@@ -28,9 +28,9 @@ def choose_scalings(task: Task, features: Any, attributes: Any) -> dict[str, Any
     by more than chance would explain.
     """
     trial = _small(task)
-    y, rows = trial.labels, torch.tensor(trial.attributes[trial.seen].to_numpy())
+    X, y, rows = trial.X, trial.labels, torch.tensor(trial.attributes[trial.seen].to_numpy())
     feature_recipes, attribute_recipes = list(get_args(FeatureScaling)), list(get_args(AttributeScaling))
-    if effective_dimensions(trial.X) < FEW_DIMENSIONS:
+    if effective_dimensions(X) < FEW_DIMENSIONS:
         feature_recipes.sort(key=lambda recipe: recipe != "measurements")
     in_common_units = AttributeScaler.fit(rows, "range", 1.0)(torch.tensor(task.attributes.to_numpy()))
     if effective_dimensions(in_common_units) < FEW_DIMENSIONS:
@@ -39,9 +39,9 @@ def choose_scalings(task: Task, features: Any, attributes: Any) -> dict[str, Any
     attribute_recipes = attribute_recipes if attributes == "auto" else [attributes]
     pairs = list(product(feature_recipes, attribute_recipes))
     if len(pairs) > 1 and len(rows) >= MIN_CLASSES:
-        spaces = {recipe: _whitened_halves(trial.X, y, recipe) for recipe in feature_recipes}
-        descriptions = {recipe: AttributeScaler.fit(rows, recipe, 1.0)(rows) for recipe in attribute_recipes}
-        merits = torch.stack([_merits(*spaces[f], descriptions[a]) for f, a in pairs])
+        spaces = {recipe: _whitened_halves(X, y, recipe) for recipe in feature_recipes}
+        turns = {recipe: _turns(AttributeScaler.fit(rows, recipe, 1.0)(rows)) for recipe in attribute_recipes}
+        merits = torch.stack([_merits(*spaces[f], turns[a]) for f, a in pairs])
         pairs = [pairs[first_good_enough(merits, CONFIDENCE)]]
     return {"feature_scaling": pairs[0][0], "attribute_scaling": pairs[0][1]}
 
@@ -78,18 +78,25 @@ def _whitened_halves(X: Tensor, y: Tensor, recipe: FeatureScaling) -> tuple[Tens
     return class_means(Z[learn], y[learn]), Z[test], y[test]
 
 
-def _merits(means: Tensor, points: Tensor, y: Tensor, A: Tensor) -> Tensor:
-    """Return how well each class is recognised when it is seen, plus how well when it is hidden."""
-    classes = torch.arange(len(A))
-    hidden_merit, turns = torch.zeros(2, len(A))
+def _turns(A: Tensor) -> list[tuple[Tensor, Tensor]]:
+    """Hide some classes at a time. Return each turn's mask, and the weights that predict their means from all means."""
+    classes, turns = torch.arange(len(A)), []
+    if A.shape[1] > len(A):  # the same distances, in fewer columns
+        A = torch.linalg.qr(A.T, mode="r").R.T
     for known, _ in HeldOutClasses(TURNS).split(classes, classes.numpy()):
         hidden = ~torch.isin(classes, torch.from_numpy(known))
-        predicted = KernelRidge.fit(A[~hidden], means[~hidden])(A[hidden])
-        hidden_merit[hidden] += _reciprocal_ranks(
-            points[hidden[y]], (hidden.cumsum(0) - 1)[y[hidden[y]]], predicted
-        )
-        turns[hidden] += 1
-    return _reciprocal_ranks(points, y, means) + hidden_merit / turns
+        turns.append((hidden, KernelRidge.fit(A[~hidden], torch.eye(len(A))[~hidden])(A[hidden])))
+    return turns
+
+
+def _merits(means: Tensor, points: Tensor, y: Tensor, turns: list[tuple[Tensor, Tensor]]) -> Tensor:
+    """Return how well each class is recognised when it is seen, plus how well when it is hidden."""
+    hidden_merit, times = torch.zeros(2, len(means))
+    for hidden, weights in turns:
+        labels = (hidden.cumsum(0) - 1)[y[hidden[y]]]
+        hidden_merit[hidden] += _reciprocal_ranks(points[hidden[y]], labels, weights @ means)
+        times[hidden] += 1
+    return _reciprocal_ranks(points, y, means) + hidden_merit / times
 
 
 def _reciprocal_ranks(points: Tensor, y: Tensor, centres: Tensor) -> Tensor:

@@ -24,7 +24,7 @@ def within_covariance(X: Tensor, y: Tensor, means: Tensor) -> Tensor:
         for i in range(0, len(total), BLOCK):  # it is symmetric, so the blocks from the diagonal on will do
             total[i : i + BLOCK, i:].addmm_(residuals[:, i : i + BLOCK].T, residuals[:, i:], alpha=1 / len(X))
     for i in range(BLOCK, len(total), BLOCK):
-        total[i : i + BLOCK, :i] = total[:i, i : i + BLOCK].T
+        total[i:, i - BLOCK : i] = total[i - BLOCK : i, i:].T
     return total
 
 
@@ -64,8 +64,13 @@ def _leading_subspace(within: Tensor, ridge: Tensor, between: Tensor, n_componen
     """
     if len(within) <= 2 * (n_components + len(between)):
         return torch.eye(len(within))
-    shrunk = within.clone()
-    shrunk.diagonal().add_(ridge)
-    discriminants = torch.cholesky_solve(between.T, torch.linalg.cholesky(shrunk))
-    start = torch.randn(len(within), n_components, generator=torch.Generator().manual_seed(0))
-    return torch.linalg.qr(torch.cat([discriminants, within @ (within @ start)], 1)).Q
+    root = within.clone().T  # LAPACK works in place on this layout
+    root.diagonal().add_(ridge)
+    torch.linalg.cholesky(root, out=root)
+    halfway = torch.linalg.solve_triangular(root, between.T, upper=False)
+    discriminants = torch.linalg.solve_triangular(root.T, halfway, upper=True)
+    # Random sums of the covariance's rows lean towards its main directions, and one more product brings those out.
+    signs = torch.randn(len(within), 1, generator=torch.Generator().manual_seed(0)).sign()
+    groups = torch.arange(len(within)) % n_components
+    start = class_means(signs * within, groups)
+    return torch.linalg.qr(torch.cat([discriminants.T, start @ within]).T).Q

@@ -1,9 +1,11 @@
 """Recognise samples that are copies of each other, exactly or nearly."""
 
 import numpy as np
+import torch
 from scipy.sparse.csgraph import connected_components
 
 BLOCK = 512  # samples of a class that are compared with each other
+SHUFFLES = 256  # different orders, which wider features take in turn
 
 
 def row_signatures(features: np.ndarray) -> np.ndarray:
@@ -35,14 +37,19 @@ def bursts(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def _first_copies(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Return the first of each row's near copies, itself included."""
-    by_chance = np.sort(_distances(rng.permuted(X, axis=0)), axis=1)[:, min(1, len(X) - 1)]
-    near = _distances(X) < np.median(by_chance) / 2 - 1e-2 * np.linalg.norm(X, axis=1).max()  # less rounding
+    rows, (n, d) = torch.from_numpy(X), X.shape
+    orders = torch.from_numpy(rng.permuted(np.indices((n, min(d, SHUFFLES)))[0], axis=0))
+    shuffled = rows.gather(0, orders.repeat(1, 1 + d // SHUFFLES)[:, :d])
+    by_chance = np.sort(_distances(shuffled), axis=1)[:, min(1, n - 1)]
+    near = (
+        _distances(rows) < np.median(by_chance) / 2 - 1e-2 * np.linalg.norm(X, axis=1).max()
+    )  # less rounding
     _, group = connected_components(near)
     together = group[:, None] == group
     chained = group[(together & ~near).any(axis=1)]  # a chain of neighbours is no set of copies
     return np.where(np.isin(group, chained), np.arange(len(X)), together.argmax(1))
 
 
-def _distances(X: np.ndarray) -> np.ndarray:
-    products = X @ X.T
+def _distances(X: torch.Tensor) -> np.ndarray:
+    products = (X @ X.T).numpy()  # NumPy's own threads would go on competing with torch's
     return np.sqrt((products.diagonal()[:, None] + products.diagonal() - 2 * products).clip(0))

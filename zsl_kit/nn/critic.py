@@ -29,7 +29,12 @@ class Critic(nn.Module):
         With one hidden layer, :math:`\nabla_x D = (w \odot \phi'(h)) W`, and the :math:`h` of a blend of two samples
         is the blend of theirs. So the penalty needs no third pass and no double backward, which halves the work.
         """
-        n, W = len(real), rounded(self.W.weight)
+        if (
+            self.W.weight.grad is None
+        ):  # both are kept from then on: fresh memory of this size is slow to fill
+            self.W.weight.grad, self._rounded = torch.empty_like(self.W.weight), rounded(self.W.weight)
+            self._scratch = rounded(self.W.weight.grad)
+        n, W = len(real), self._rounded.copy_(self.W.weight)
         condition = self.V(a)
         h_real, h_fake = (h + condition for h in product(W, torch.cat([real, fake]).T).T.chunk(2))
         h_blend = torch.lerp(h_real, h_fake, share)
@@ -42,11 +47,10 @@ class Critic(nn.Module):
 
         d_condition = (d_fake - d_real) / n
         gap = (leaky_relu(h_real, LEAK) - leaky_relu(h_fake, LEAK)).mean(0)
-        if self.W.weight.grad is None:  # kept from then on, since fresh memory of this size is slow to fill
-            self.W.weight.grad = torch.empty_like(self.W.weight)
-        self.W.weight.grad.copy_(rounded(d_h.T) @ rounded(torch.cat([-real, fake, pull]) / n))
         self.V.weight.grad, self.V.bias.grad = product(d_condition.T, a), d_condition.sum(0)
         self.w.grad = _times_slope(product(W, pull.T).T, h_blend).mean(0) - gap
+        outer = torch.mm(rounded(d_h.T), rounded(torch.cat([-real, fake, pull]) / n), out=self._scratch)
+        self.W.weight.grad.copy_(outer)
         return gap @ self.w, (norm - 1).square().mean()
 
 

@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from zsl_kit.errors import InputError
 
+LARGE = 2**22  # values in a weight
 _rounding: ContextVar[Callable[[Tensor], Tensor]] = ContextVar("rounding", default=Tensor.float)
 
 
@@ -47,7 +50,7 @@ def products_in(precision: str, networks: nn.Module) -> Iterator[None]:
     for layer in layers:
         layer.forward = partial(_linear, layer)
     try:
-        with _rounded_by(Tensor.bfloat16 if in_bfloat16 else Tensor.float):
+        with _rounded_by(_to_bfloat16 if in_bfloat16 else Tensor.float):
             yield
     finally:
         torch.backends.cuda.matmul.fp32_precision = previous
@@ -71,6 +74,22 @@ def _rounded_by(rounding: Callable[[Tensor], Tensor]) -> Iterator[None]:
         yield
     finally:
         _rounding.reset(token)
+
+
+def _to_bfloat16(values: Tensor) -> Tensor:
+    return _LargeCast.apply(values) if values.numel() > LARGE and values.is_cpu else values.bfloat16()
+
+
+class _LargeCast(torch.autograd.Function):
+    """A cast to bfloat16 whose gradient NumPy allocates. It asks for huge pages, which are far quicker to fill."""
+
+    @staticmethod
+    def forward(context: Any, values: Tensor) -> Tensor:
+        return values.bfloat16()
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:
+        return torch.from_numpy(np.empty(gradient.shape, np.float32)).copy_(gradient)
 
 
 def _linear(layer: nn.Module, x: Tensor) -> Tensor:

@@ -18,6 +18,7 @@ from zsl_kit.nn.critic import Critic
 from zsl_kit.nn.loop import Plan, Terms, adam, descend
 from zsl_kit.nn.losses import cross_entropy, gaussian_kl, reconstruction
 from zsl_kit.nn.networks import draw, mlp, normal_init, posterior
+from zsl_kit.nn.precision import rounding_once
 
 LAMBDA_RANGE = (1e-2, 1e3)
 PROTOTYPE_DRAWS = 32
@@ -159,11 +160,13 @@ class DGDI(Neural, Generative):
 
         def step() -> Terms:
             x, labels = self.batch(X, y)
-            batch, terms = self._imitate(E, x, labels, A), Terms()
+            with rounding_once():
+                batch, terms = self._imitate(E, x, labels, A), Terms()
+                for_critic = self._critic_batches(E, X, y, A, batch) if self.wgan_weight else []
             if self.vae_weight:
                 terms |= cvae_terms(batch, self.reconstruction)
             if self.wgan_weight:
-                terms |= self._train_critic(D, critic_adam, lambda_, self._critic_batches(E, X, y, A, batch))
+                terms |= self._train_critic(D, critic_adam, lambda_, for_critic)
                 terms["adversarial"] = adversarial_loss(D, batch.fake, batch.a)
             if self.cls_weight:
                 fake = self._generate(batch.a) if self.cls_input == "prior" else batch.fake
