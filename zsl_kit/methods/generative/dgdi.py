@@ -112,7 +112,10 @@ class DGDI(Neural, Generative):
     classifier_activation: Literal["relu", "leaky_relu", "sigmoid", "softmax"] = "relu"
     attribute_scale: Positive = 4.0
     softmax_penalty: Positive = 0.03
+    learning_rate: Positive = 2e-3
 
+    usual_epochs = 5
+    step_range = (250, 750)
     paper_weights: ClassVar[dict[str, float]] = {"wgan_weight": 10.0, "cls_weight": 1.0}
 
     @classmethod

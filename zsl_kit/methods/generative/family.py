@@ -25,6 +25,8 @@ class FCLSWGAN(DGDI):
     cls_weight: Weight = 1.0
     adaptive_lambda: bool = False
 
+    usual_epochs = 10  # a critic alone teaches more slowly than reconstruction does
+    step_range = (500, 1500)
     paper_weights: ClassVar = {"cls_weight": 0.01}
 
 

@@ -52,11 +52,11 @@ class SharedLatent(Neural, Generative):
     seen_samples: Count = 100
     unseen_samples: Count = 200
     softmax_penalty: Positive = 0.02
-    learning_rate: Positive = 1.5e-3
+    learning_rate: Positive = 2e-3
     attribute_scale: Positive = 4.0
 
-    usual_epochs = 14
-    step_range = (600, 1800)
+    usual_epochs = 10
+    step_range = (450, 1300)
 
     def _build(self, X: Tensor, A: Tensor, attribute_outputs: int) -> nn.Module:
         d, k = X.shape[1], A.shape[1]
