@@ -115,7 +115,7 @@ class DGDI(Neural, Generative):
     learning_rate: Positive = 2e-3
 
     usual_epochs = 5
-    step_range = (250, 750)
+    step_range = (150, 750)
     paper_weights: ClassVar[dict[str, float]] = {"wgan_weight": 10.0, "cls_weight": 1.0}
 
     @classmethod

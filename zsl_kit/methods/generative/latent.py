@@ -56,7 +56,7 @@ class SharedLatent(Neural, Generative):
     attribute_scale: Positive = 4.0
 
     usual_epochs = 10
-    step_range = (450, 1300)
+    step_range = (200, 1300)
 
     def _build(self, X: Tensor, A: Tensor, attribute_outputs: int) -> nn.Module:
         d, k = X.shape[1], A.shape[1]
