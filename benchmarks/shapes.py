@@ -1,34 +1,54 @@
 """Made-up data in the shapes of real benchmarks, to time inputs that nothing was tuned on."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.io import savemat
 
 import zsl_kit as zk
 
-# Training samples, test samples, classes, unseen classes, attributes.
+
+class Shape(NamedTuple):
+    """How many of everything a data set has."""
+
+    training_samples: int
+    test_samples: int
+    classes: int
+    unseen_classes: int
+    attributes: int
+    features: int = 2048
+
+
 SHAPES = {
-    "awa2": (23_527, 13_795, 50, 10, 85),
-    "sun": (10_320, 4_020, 717, 72, 102),
-    "cub-x10": (36_160, 24_170, 200, 50, 312),
-    "limit": (100_000, 20_000, 1000, 200, 312),
+    "awa2": Shape(23_527, 13_795, 50, 10, 85),
+    "sun": Shape(10_320, 4_020, 717, 72, 102),
+    "cub-x10": Shape(36_160, 24_170, 200, 50, 312),
+    "limit": Shape(100_000, 20_000, 1000, 200, 312),
+    "base": Shape(4_000, 2_000, 100, 20, 85, 512),
+    "samples-x10": Shape(40_000, 20_000, 100, 20, 85, 512),
+    "classes-x10": Shape(4_000, 2_000, 1000, 200, 85, 512),
+    "features-x10": Shape(4_000, 2_000, 100, 20, 85, 5120),
 }
-WIDTH = 2048
 
 
 def made_up(name: str) -> zk.Dataset:
-    """Return rectified features whose class means follow the attributes in part, with correlated noise."""
-    n_train, n_test, classes, unseen, traits = SHAPES[name]
+    """Return rectified features whose class means follow the attributes in part, with correlated noise.
+
+    Each class's text features are a noisy copy of its mean.
+    """
+    n_train, n_test, classes, unseen, traits, width = SHAPES[name]
     rng = np.random.default_rng(0)
-    causes, mixing = rng.normal(size=(classes, 24)), rng.standard_normal((128, WIDTH), np.float32) / 12
+    causes, mixing = rng.normal(size=(classes, 24)), rng.standard_normal((128, width), np.float32) / 12
     attributes = causes @ rng.normal(size=(24, traits)) + 2 * rng.normal(size=(classes, traits))
     means = (causes @ rng.normal(size=(24, 128)) / 12 + 0.3 * rng.normal(size=(classes, 128))).astype(
         np.float32
     )
 
     def samples(n: int, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
-        X, y = rng.standard_normal((n, WIDTH), np.float32), np.arange(n) % n_classes
+        X, y = rng.standard_normal((n, width), np.float32), np.arange(n) % n_classes
         for start in range(0, n, 4096):
             labels = y[start : start + 4096]
             X[start : start + 4096] += (
@@ -36,9 +56,11 @@ def made_up(name: str) -> zk.Dataset:
             ) @ mixing
         return X.clip(0, out=X), y
 
-    return zk.Dataset.from_arrays(
+    data = zk.Dataset.from_arrays(
         *samples(n_train, classes - unseen), attributes, *samples(n_test, classes), name=name
     )
+    text = (means + 0.5 * rng.normal(size=means.shape)) @ mixing
+    return replace(data, text_features=pd.DataFrame(text))
 
 
 def write_xlsa17(data: zk.Dataset, folder: Path) -> Path:

@@ -68,8 +68,8 @@ class FeatureScaler:
         Z = X.new_empty(len(X), X.shape[1] if self.projection is None else self.projection.shape[1])
         for x, out in zip(X.split(CHUNK), Z.split(CHUNK), strict=True):
             if self.length is not None:
-                sizes = x.abs()
-                x = sizes.div_(sizes.sum(1, keepdim=True).clamp_min_(1e-37)).sqrt_().copysign_(x)
+                x = x / x.abs().sum(1, keepdim=True).clamp_min_(1e-37)
+                x *= x.abs().clamp_min_(1e-37).rsqrt_()  # a signed root, several times quicker than sqrt
             if self.median is not None:
                 x = ((x - self.median) / self.deviation).square_().log1p_()
             if self.projection is None:

@@ -1,5 +1,7 @@
 """Class means, the covariance within classes, and the whitening that makes classes round."""
 
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor
 
@@ -16,16 +18,21 @@ def class_means(X: Tensor, y: Tensor) -> Tensor:
     return sums / counts.clamp_min(1)[:, None]
 
 
-def within_covariance(X: Tensor, y: Tensor, means: Tensor) -> Tensor:
-    """Return the covariance of the samples about their own class's mean."""
-    total = X.new_zeros(X.shape[1], X.shape[1])
-    for x, labels in zip(X.split(CHUNK), y.split(CHUNK), strict=True):
-        residuals = x - means[labels]
+def scatter(chunks: Iterable[Tensor], like: Tensor) -> Tensor:
+    """Return ``M.T @ M``, given the rows of ``M`` in chunks, which have the width, type and device of ``like``."""
+    total = like.new_zeros(like.shape[1], like.shape[1])
+    for rows in chunks:
         for i in range(0, len(total), BLOCK):  # it is symmetric, so the blocks from the diagonal on will do
-            total[i : i + BLOCK, i:].addmm_(residuals[:, i : i + BLOCK].T, residuals[:, i:], alpha=1 / len(X))
+            total[i : i + BLOCK, i:].addmm_(rows[:, i : i + BLOCK].T, rows[:, i:])
     for i in range(BLOCK, len(total), BLOCK):
         total[i:, i - BLOCK : i] = total[i - BLOCK : i, i:].T
     return total
+
+
+def within_covariance(X: Tensor, y: Tensor, means: Tensor) -> Tensor:
+    """Return the covariance of the samples about their own class's mean."""
+    residuals = (x - means[labels] for x, labels in zip(X.split(CHUNK), y.split(CHUNK), strict=True))
+    return scatter(residuals, X).div_(len(X))
 
 
 def whitening(Z: Tensor, y: Tensor, n_components: int, shrinkage: float) -> tuple[Tensor, Tensor]:
@@ -35,9 +42,21 @@ def whitening(Z: Tensor, y: Tensor, n_components: int, shrinkage: float) -> tupl
     classes, :math:`\bar w` its mean eigenvalue and :math:`s` the ``shrinkage``. So the fewer samples there are
     for each of the :math:`d` features, the less their covariance is believed.
     """
-    (n, d), counts = Z.shape, torch.bincount(y)
-    span = torch.linalg.qr(Z.T).Q if 2 * n < d else None  # few samples: work in the space that they span
-    Z = Z if span is None else Z @ span
+    n, d = Z.shape
+    if 3 * n > 2 * d:
+        return _whitening(Z, y, n_components, shrinkage, d)
+    # Few samples: work in the space that they span. If Z Z^T = L L^T, the rows of L are their coordinates there.
+    products = scatter(Z.T.split(CHUNK), Z.T)
+    products.diagonal().add_(1e-6 * products.trace() + 1e-30)  # more than rounding can take away
+    L = torch.linalg.cholesky(products)
+    projection, restoration = _whitening(L - L.mean(0), y, n_components, shrinkage, d)
+    mixes = torch.linalg.solve_triangular(L.T, torch.cat([projection, restoration.T], 1), upper=True)
+    projection, restoration = (Z.T @ mixes).chunk(2, 1)
+    return projection.contiguous(), restoration.T.contiguous()
+
+
+def _whitening(Z: Tensor, y: Tensor, n_components: int, shrinkage: float, d: int) -> tuple[Tensor, Tensor]:
+    n, counts = len(Z), torch.bincount(y)
     means = class_means(Z, y)
     within, between = within_covariance(Z, y, means), means * (counts[:, None] / n).sqrt()
     variance = within.trace().clamp_min(1e-6 * between.square().sum() + 1e-20) / d
@@ -52,8 +71,6 @@ def whitening(Z: Tensor, y: Tensor, n_components: int, shrinkage: float) -> tupl
     components = whiten.T @ torch.linalg.eigh(total).eigenvectors[:, -n_components:].flip(1)
     projection = basis @ components
     restoration = spread @ components + ridge * projection
-    if span is not None:
-        projection, restoration = span @ projection, span @ restoration
     return projection.contiguous(), restoration.T.contiguous()
 
 
