@@ -141,6 +141,7 @@ def test_a_missing_device_is_named(device, message, toy):
 
 @pytest.mark.parametrize("model", [zk.DGDI(), zk.IBVAE()], ids=str)
 def test_default_epochs_follow_the_data(model):
+    assert model.n_epochs(600) > 1.9 * model.n_epochs(3600)
     few, usual, many = (model.n_epochs(n) * math.ceil(n / 64) for n in (600, 3600, 25_000))
-    assert few > usual / 2
+    assert usual / 3 < few < usual
     assert many < 3 * usual

@@ -11,6 +11,9 @@ from zsl_kit.nn.precision import product, rounded
 class Critic(nn.Module):
     r""":math:`D(x, a) = w \cdot \phi(h)`, where :math:`h = Wx + Va + b` and :math:`\phi` is LeakyReLU."""
 
+    _W: Tensor  # W and its gradient, in the format that products run in
+    _d_W: Tensor
+
     def __init__(self, n_features: int, n_attributes: int, hidden: int) -> None:
         super().__init__()
         self.W = nn.Linear(n_features, hidden, bias=False)
@@ -29,12 +32,12 @@ class Critic(nn.Module):
         With one hidden layer, :math:`\nabla_x D = (w \odot \phi'(h)) W`, and the :math:`h` of a blend of two samples
         is the blend of theirs. So the penalty needs no third pass and no double backward, which halves the work.
         """
-        if (
-            self.W.weight.grad is None
-        ):  # both are kept from then on: fresh memory of this size is slow to fill
-            self.W.weight.grad, self._rounded = torch.empty_like(self.W.weight), rounded(self.W.weight)
-            self._scratch = rounded(self.W.weight.grad)
-        n, W = len(real), self._rounded.copy_(self.W.weight)
+        weights = self.W.weight
+        if weights.grad is None or self._W.dtype != rounded(a).dtype:
+            # These are kept from then on, since fresh memory of this size is slow to fill.
+            weights.grad = torch.empty_like(weights)
+            self._W, self._d_W = rounded(weights.detach()), rounded(weights.grad)
+        n, W = len(real), self._W.copy_(weights)
         condition = self.V(a)
         h_real, h_fake = (h + condition for h in product(W, torch.cat([real, fake]).T).T.chunk(2))
         h_blend = torch.lerp(h_real, h_fake, share)
@@ -49,8 +52,8 @@ class Critic(nn.Module):
         gap = (leaky_relu(h_real, LEAK) - leaky_relu(h_fake, LEAK)).mean(0)
         self.V.weight.grad, self.V.bias.grad = product(d_condition.T, a), d_condition.sum(0)
         self.w.grad = _times_slope(product(W, pull.T).T, h_blend).mean(0) - gap
-        outer = torch.mm(rounded(d_h.T), rounded(torch.cat([-real, fake, pull]) / n), out=self._scratch)
-        self.W.weight.grad.copy_(outer)
+        torch.mm(rounded(d_h.T), rounded(torch.cat([-real, fake, pull]) / n), out=self._d_W)
+        weights.grad.copy_(self._d_W)
         return gap @ self.w, (norm - 1).square().mean()
 
 
