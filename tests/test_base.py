@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -122,9 +124,9 @@ def test_preprocessing_can_be_undone(seed, width, kind):
     torch.testing.assert_close(scaler.undo(scaler(X)), X, atol=2e-3, rtol=1e-3)
 
 
-@pytest.mark.parametrize("per_class", [16, 2])
-def test_whitening_follows_its_recipe(per_class):
-    data = make_toy(per_class=per_class, width=48)
+@pytest.mark.parametrize(("per_class", "width"), [(16, 48), (2, 48), (3, 200), (16, 300)])
+def test_whitening_follows_its_recipe(per_class, width):
+    data = make_toy(per_class=per_class, width=width)
     X, y = data.train.X.astype(float), np.unique(data.train.y, return_inverse=True)[1]
     Z = np.sign(X) * np.sqrt(np.abs(X))
     Z /= np.linalg.norm(Z, axis=1, keepdims=True)
@@ -132,11 +134,31 @@ def test_whitening_follows_its_recipe(per_class):
     residuals = Z - np.array([Z[y == c].mean(0) for c in y])
     values, axes = np.linalg.eigh(residuals.T @ residuals / len(Z))
     u, s, _ = np.linalg.svd(
-        Z @ axes / np.sqrt(values + (1 + 48 / (len(Z) - 20)) * values.mean()), full_matrices=False
+        Z @ axes / np.sqrt(values + (1 + width / (len(Z) - 20)) * values.mean()), full_matrices=False
     )
     features = torch.tensor(data.train.X)
     ours = FeatureScaler.fit(features, "embedding").whiten(features, torch.tensor(y), 4, 1.0)(features)
     np.testing.assert_allclose(np.abs(ours.numpy()), np.abs(u * s)[:, :4], atol=5e-3)
+
+
+def test_few_wide_samples_are_restored_from_their_components():
+    X = torch.tensor(make_toy(per_class=3, width=200).train.X)
+    scaler = FeatureScaler.fit(X, "measurements").whiten(
+        X, torch.arange(20).repeat_interleave(3), "auto", 1.0
+    )
+    torch.testing.assert_close(scaler.undo(scaler(X)), X, atol=2e-3, rtol=0)
+
+
+@pytest.mark.parametrize("name", ["kriging", "dgdi"])
+def test_held_out_samples_teach_a_rehearsal_nothing(name, toy):
+    model = small(name, feature_scaling="embedding", attribute_scaling="direction")
+    task = Task.checked(toy.train.X, toy.train.y, toy.attributes)
+    first = model.fit_task(task).rehearsals[0]
+    features = task.features.copy()
+    features[first.validation.rows] += 5
+    second = model.fit_task(replace(task, features=features)).rehearsals[0]
+    np.testing.assert_array_equal(second.model.raw_scores(toy.test.X), first.model.raw_scores(toy.test.X))
+    assert not np.allclose(second.raw_scores, first.raw_scores)
 
 
 def test_what_is_too_large_is_refused_before_it_is_allocated(toy):
@@ -158,9 +180,9 @@ def test_what_is_too_large_is_refused_before_it_is_allocated(toy):
 
 
 def test_wide_features_keep_the_distances_between_classes():
-    data = make_toy(width=300)
-    X, y = torch.tensor(data.train.X), torch.arange(20).repeat_interleave(16)
-    few, every = (class_means(FeatureScaler.fit(X, None).whiten(X, y, n, 1.0)(X), y) for n in (60, 300))
+    data = make_toy(per_class=40, width=700)
+    X, y = torch.tensor(data.train.X), torch.arange(20).repeat_interleave(40)
+    few, every = (class_means(FeatureScaler.fit(X, None).whiten(X, y, n, 1.0)(X), y) for n in (60, 700))
     torch.testing.assert_close(torch.pdist(few), torch.pdist(every), rtol=0.02, atol=0)
 
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 from torch import nn
 
-from zsl_kit.nn import losses
+from zsl_kit.nn import losses, precision
 from zsl_kit.nn.critic import Critic, critic_loss
 from zsl_kit.nn.networks import mlp, one_hot
-from zsl_kit.nn.precision import products_in
+from zsl_kit.nn.precision import products_in, rounding_once
 from zsl_kit.nn.softmax import fit_softmax
 
 seeds = st.integers(0, 10_000)
@@ -141,8 +141,8 @@ def test_the_critics_gradients_equal_a_double_backward(seed, weight):
         torch.testing.assert_close(critic(real, a), D(real))
 
 
-@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-6), ("bfloat16", 0.05)])
-def test_a_textbook_gradient_penalty_works_in_every_precision(precision, tolerance):
+@pytest.mark.parametrize(("name", "tolerance"), [("float32", 1e-6), ("bfloat16", 0.05)])
+def test_a_textbook_gradient_penalty_works_in_every_precision(name, tolerance):
     torch.manual_seed(0)
     network, (x,) = mlp(6, 9, 1, "sigmoid"), normal(0, (5, 6))
 
@@ -151,12 +151,31 @@ def test_a_textbook_gradient_penalty_works_in_every_precision(precision, toleran
         return torch.autograd.grad((slope.norm(dim=1) - 1).square().mean(), network[0].weight)[0]
 
     expected = gradient()
-    with products_in(precision, network):
+    with products_in(name, network):
         got = gradient()
         assert network(x).dtype == torch.float32
     assert (got - expected).norm() < tolerance * expected.norm()
-    assert torch.equal(got, expected) == (precision == "float32")
+    assert torch.equal(got, expected) == (name == "float32")
     assert torch.equal(gradient(), expected)
+
+
+@pytest.mark.parametrize("large", [precision.LARGE, 0])
+def test_weights_that_are_rounded_once_get_every_gradient_and_follow_updates(large, monkeypatch):
+    monkeypatch.setattr(precision, "LARGE", large)
+    torch.manual_seed(0)
+    network, (x, other) = mlp(6, 9, 2, "sigmoid"), normal(0, (5, 6), (3, 6))
+
+    def gradients():
+        with torch.no_grad():  # the first use must not cut later ones off from the weights
+            network(x)
+        loss = network(x).square().sum() + network(other).sum()
+        return torch.cat([each.flatten() for each in torch.autograd.grad(loss, list(network.parameters()))])
+
+    for _ in range(2):
+        expected = gradients()
+        with products_in("bfloat16", network), rounding_once():
+            assert 0 < (gradients() - expected).norm() < 0.02 * expected.norm()
+        network[0].weight.data *= -2
 
 
 @pytest.mark.parametrize("balanced", [True, False])

@@ -7,6 +7,7 @@ from torch import Tensor
 
 CHUNK = 1024  # samples at a time; larger arrays leave the cache, and are slow to allocate
 BLOCK = 256  # features at a time
+WORTH_SAVING = 512  # dimensions
 
 
 def class_means(X: Tensor, y: Tensor) -> Tensor:
@@ -79,7 +80,7 @@ def _leading_subspace(within: Tensor, ridge: Tensor, between: Tensor, n_componen
 
     On wide features, decomposing in this basis is several times quicker than doing so in full.
     """
-    if len(within) <= 2 * (n_components + len(between)):
+    if len(within) - n_components - len(between) < WORTH_SAVING:
         return torch.eye(len(within))
     root = within.clone().T  # LAPACK works in place on this layout
     root.diagonal().add_(ridge)

@@ -70,7 +70,7 @@ def decimal_mark(cells: Iterable[str], separator: str = ",", earlier: Marks | No
 
     If none shows it, return that of an ``earlier`` table with this separator, or else the one that it implies.
     """
-    numbers = (found[1] for cell in cells if (found := NUMBER.fullmatch(tidy(cell))))
+    numbers = (found[1] for cell in set(cells) if (found := NUMBER.fullmatch(tidy(cell))))
     marks = {mark for digits in numbers if (mark := _mark(digits)) and _well_grouped(digits, mark)}
     if marks:
         return marks.pop() if len(marks) == 1 else None

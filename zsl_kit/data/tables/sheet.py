@@ -62,9 +62,9 @@ class Sheet:
 
     def filled_rows(self) -> Iterator[Row]:
         for number, row in enumerate(self._split(self.separator) if self.separator else self._sheet, 1):
-            if any(
-                cells := [unicodedata.normalize("NFC", cell.replace("\xa0", " ").strip()) for cell in row]
-            ):
+            if not "".join(row).isascii():
+                row = [unicodedata.normalize("NFC", cell.replace("\xa0", " ")) for cell in row]
+            if any(cells := list(map(str.strip, row))):
                 yield number, [cells[0].lstrip("\ufeff"), *cells[1:]]
 
     def _prepare_text(self) -> None:
