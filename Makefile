@@ -18,8 +18,9 @@ lab: $(READY)
 test: lint
 	$(ONE_THREAD) $(BIN)/python $(PYTEST)
 
-test-full: lint test-lowest
-	$(ONE_THREAD) $(BIN)/python $(PYTEST) -m ""
+# The long tests share no models, so any free worker takes the next one.
+test-full: test test-lowest
+	$(ONE_THREAD) $(BIN)/python $(PYTEST) -m full --dist worksteal
 
 # The quick tests again, with every dependency at its lower bound. Those versions need Python 3.11 or 3.12.
 test-lowest: $(READY)

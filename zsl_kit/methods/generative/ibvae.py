@@ -4,7 +4,7 @@ As in the paper, ``x`` is a batch of features, ``c`` their classes' attributes a
 the attributes of all the classes that compete, and ``y`` each sample's row in it.
 """
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 import torch
@@ -216,7 +216,7 @@ class IBVAE(SharedLatent):
             terms["ce_attribute"] = semantic_cross_entropy(batch.c_v, A, y)
             # D_v ends in W h + b. Since x . (W h) = (x W) . h, and x . b is the same for all classes, Eq. 7
             # can compare in the hidden layer. Then the widest product is with the batch, not with every class.
-            first, activation, last = self.visual_decoder_
+            first, activation, last = cast(Any, self.visual_decoder_)
             terms["ce_visual"] = visual_cross_entropy(product(x, last.weight), activation(first(centres)), y)
         return terms, batch
 
