@@ -19,7 +19,7 @@ import pandas as pd
 import zsl_kit as zk
 from benchmarks import plain
 from benchmarks.pools import STARTS
-from benchmarks.shapes import SHAPES, made_up, write_xlsa17
+from benchmarks.shapes import source_of
 from benchmarks.step import cub_shaped, seconds_each
 from zsl_kit.batch.lessons import lessons
 from zsl_kit.batch.notebook import execute
@@ -98,8 +98,7 @@ def main() -> None:
     print(f"One plain step takes {step:.2f} s.")
     for name in options.data:
         with TemporaryDirectory() as scratch:
-            source = write_xlsa17(made_up(name), Path(scratch, name)) if name in SHAPES else Path(name)
-            bench = Bench(str(source.resolve()) if source.exists() else name, Path(scratch), step)
+            bench = Bench(source_of(name, Path(scratch)), Path(scratch), step)
             for part in options.only:
                 bench.methods(options.methods) if part == "methods" else getattr(bench, part)()
 

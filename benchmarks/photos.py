@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import torch
 from transformers import AutoImageProcessor, AutoModel, pipeline
 
 from zsl_kit.data.photos.backbones import DEFAULT, load_backbone
@@ -33,7 +34,10 @@ def main() -> None:
     parser.add_argument("--backbone", default=DEFAULT)
     parser.add_argument("--photos", type=int, default=200, help="how many to use")
     parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
+    parser.add_argument("--float32", action="store_true", help="as on a CPU without bfloat16")
     options = parser.parse_args()
+    if options.float32:
+        torch.cpu._is_avx512_bf16_supported = lambda: False
     paths = files_under(options.folder)[: options.photos]
     clock = time.process_time if options.cpu_time else time.perf_counter
     plain(paths[:1], options.backbone)  # downloads and imports, for both

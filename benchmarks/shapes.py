@@ -75,3 +75,9 @@ def write_xlsa17(data: zk.Dataset, folder: Path) -> Path:
         {"att": data.attributes.to_numpy().T, **dict(zip(parts, rows, strict=True))},
     )
     return folder
+
+
+def source_of(name: str, scratch: Path) -> str:
+    """Return what ``load_dataset`` takes, from any folder, for a data set, a path or a shape that is saved here."""
+    source = write_xlsa17(made_up(name), scratch / name) if name in SHAPES else Path(name)
+    return str(source.resolve()) if source.exists() else name
