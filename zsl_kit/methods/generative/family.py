@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from zsl_kit.core.settings import Weight
+from zsl_kit.core.settings import Positive, Weight
 from zsl_kit.methods.generative.dgdi import DGDI
 
 
@@ -24,8 +24,9 @@ class FCLSWGAN(DGDI):
     vae_weight: Weight = 0.0
     cls_weight: Weight = 1.0
     adaptive_lambda: bool = False
+    learning_rate: Positive = 1e-3
 
-    usual_epochs = 10  # a critic alone teaches more slowly than reconstruction does
+    usual_epochs = 10  # a critic alone teaches more slowly than reconstruction does, and less steadily
     step_range = (500, 1500)
     paper_weights: ClassVar = {"cls_weight": 0.01}
 
