@@ -1,13 +1,12 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 CONSTRAINTS ?= constraints.txt
 BIN := .venv/bin
 READY := .venv/.ready
-LOWEST := .venv/lowest
 # A worker for each core, with one thread each. A file stays with one worker, which fits its models once.
 PYTEST := -m pytest -n auto --maxprocesses 8 --dist loadfile
 ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 NUMBA_NUM_THREADS=1
 
-.PHONY: demo lab test test-full test-lowest lint benchmark figures site
+.PHONY: demo lab test test-full lint benchmark figures site
 
 demo: $(READY)
 	$(BIN)/zsl-kit run --dataset hangul
@@ -19,15 +18,8 @@ test: lint
 	$(ONE_THREAD) $(BIN)/python $(PYTEST)
 
 # The long tests share no models, so any free worker takes the next one.
-test-full: test test-lowest
+test-full: test
 	$(ONE_THREAD) $(BIN)/python $(PYTEST) -m full --dist worksteal
-
-# The quick tests again, with every dependency at its lower bound. Those versions need Python 3.11 or 3.12.
-test-lowest: $(READY)
-	$(BIN)/python -m venv $(LOWEST)
-	$(BIN)/python -m scripts.lowest_versions > $(LOWEST)/lowest.txt
-	$(LOWEST)/bin/python -m pip install $(addprefix -c ,$(CONSTRAINTS) $(LOWEST)/lowest.txt) -e ".[dev]"
-	PATH="$(CURDIR)/$(LOWEST)/bin:$$PATH" $(ONE_THREAD) $(LOWEST)/bin/python $(PYTEST)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -45,7 +37,7 @@ figures: $(READY)
 site: $(READY)
 	$(BIN)/python -m scripts.build_site
 
-$(READY): pyproject.toml $(CONSTRAINTS)
+$(READY): pyproject.toml .python-version $(CONSTRAINTS)
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install $(addprefix -c ,$(CONSTRAINTS)) -e ".[dev]"
 	touch $@

@@ -145,7 +145,6 @@ TWO_COLUMNS = "decision_function has a column for each class, even with two, sin
 NO_FIT_TRANSFORM = "transform is for looking at a model's space; a model is no step before another."
 EXPECTED_FAILURES = {
     "check_n_features_in_after_fitting": OWN_WORDS,
-    "check_complex_data": OWN_WORDS,
     "check_dtype_object": OWN_WORDS,
     "check_estimators_empty_data_messages": OWN_WORDS,
     "check_classifiers_regression_target": "The class above rounds the labels. Otherwise, fractions are refused.",

@@ -1,32 +1,22 @@
 """The files that say what to install agree with each other."""
 
+import tomllib
 from pathlib import Path
 
-import pytest
 import yaml
 from packaging.requirements import Requirement
 
-from scripts.lowest_versions import lower_bounds
-
 ROOT = Path(__file__).parents[1]
-CONDA_NAMES = {"nbconvert-core": "nbconvert", "pytorch": "torch", "huggingface_hub": "huggingface-hub"}
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 
-def test_conda_has_the_same_lower_bounds_as_pip():
-    entries = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
-    requirements = [Requirement(entry) for entry in entries if isinstance(entry, str)]
-    bounds = {
-        CONDA_NAMES.get(each.name, each.name): limit.version
-        for each in requirements
-        for limit in each.specifier
-        if limit.operator == ">=" and each.name != "python"
-    }
-    assert bounds.items() <= lower_bounds().items()
-    assert lower_bounds().keys() - bounds.keys() <= {"pymatreader", "distributed"}  # left to pip
+def test_make_pip_and_conda_ask_for_one_python():
+    version = (ROOT / ".python-version").read_text().strip()
+    assert PROJECT["requires-python"] == f">={version}"
+    assert f"python={version}" in yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
 
 
-@pytest.mark.parametrize(("system", "allowed"), [("linux", False), ("win32", False), ("darwin", True)])
-def test_only_macos_may_fall_back_to_an_older_torch(system, allowed):
-    lines = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if not line.startswith("#")]
-    (pin,) = [each for each in map(Requirement, lines) if each.marker.evaluate({"sys_platform": system})]
-    assert (f"{lower_bounds()['torch']}.0" in pin.specifier) == allowed
+def test_the_pinned_torch_is_one_that_the_project_allows():
+    name, version = (ROOT / "constraints.txt").read_text().splitlines()[-1].split("==")
+    (needed,) = [each for each in map(Requirement, PROJECT["dependencies"]) if each.name == name]
+    assert version in needed.specifier

@@ -30,7 +30,7 @@ def pseudo_label_table(labelling: Round, y: Any, r: float | Iterable[float] = TH
     """
     true = as_labels(y, len(labelling.labels))
     rows = {}
-    for threshold in np.atleast_1d(r if np.isscalar(r) else list(r)):  # type: ignore[arg-type]
+    for threshold in np.atleast_1d(r if np.isscalar(r) else list(r)):
         kept = labelling.peakiness > threshold
         counts = pd.Series(kept).groupby(true).sum()
         accuracy = 100 * pd.Series(labelling.labels == true)[kept].mean()

@@ -19,8 +19,11 @@ def as_features(X: Any, what: str = "X") -> np.ndarray:
     if isinstance(X, pd.DataFrame):
         X = _numeric(X, what)
     try:
+        values = np.asarray(X.toarray() if sparse.issparse(X) else X)
+        if np.iscomplexobj(values):  # NumPy would drop the imaginary parts
+            raise TypeError("Complex data not supported. Give the real and imaginary parts a column each.")
         with np.errstate(over="ignore"):
-            matrix = np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=np.float32, order="C")
+            matrix = values.astype(np.float32, order="C", copy=False)
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} must be a table of numbers, one row per sample: {error}") from None
     if matrix.size == 0:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -45,8 +46,7 @@ def extract(paths: Sequence[Path], backbone: Backbone) -> tuple[np.ndarray, list
     X, kept, cache = np.empty((0, 0), np.float32), list[Path](), FeatureCache(backbone.identity)
     bar = progress(None, "Features", total=len(paths), unit="photo")
     with ThreadPoolExecutor(min(DECODERS, cpu_count())) as pool, bar:
-        for start in range(0, len(paths), BATCH):
-            batch = paths[start : start + BATCH]
+        for batch in batched(paths, BATCH):
             keys = {path: key for path, key in zip(batch, pool.map(digest, batch), strict=True) if key}
             found = cache.get(keys.values())
             if new := [path for path, key in keys.items() if key not in found]:
@@ -70,8 +70,7 @@ def extract_texts(texts: Sequence[str], backbone: Backbone) -> np.ndarray:
     cache = FeatureCache(backbone.identity)
     found = cache.get(keys.values())
     if new := [text for text, key in keys.items() if key not in found]:
-        for start in progress(range(0, len(new), BATCH), "Texts", unit="batch"):
-            batch = new[start : start + BATCH]
+        for batch in progress(list(batched(new, BATCH)), "Texts", unit="batch"):
             vectors = dict(zip((keys[text] for text in batch), backbone.read(batch), strict=True))
             cache.put(vectors)
             found |= vectors

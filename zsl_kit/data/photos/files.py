@@ -62,7 +62,7 @@ def open_photo(path: Path, side: int, *, decode: bool = True) -> Image.Image:
             upright = image if turn is None else image.transpose(Image.Transpose[turn])
             if upright.mode.startswith(("I", "F")):  # Pillow would clip these to 8 bits, not scale them
                 levels = np.asarray(upright, np.float32)
-                top = 65535 if upright.mode.startswith("I;16") else max(levels.max(), 1e-9)
+                top = 65535 if upright.mode.startswith("I;16") else levels.max(initial=1e-9)
                 upright = Image.fromarray((255 * levels / top).round().clip(0, 255).astype(np.uint8))
             if upright.has_transparency_data:
                 upright = Image.alpha_composite(

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import groupby
+from itertools import batched, groupby
 from pathlib import Path
 from typing import Any
 
@@ -119,10 +119,9 @@ class Network:
     def photos(self, prepared: Sequence[Inputs]) -> np.ndarray:
         """Return a row of features for each prepared photo."""
         size, vectors = CPU_BATCH if self.device.type == "cpu" else len(prepared), []
-        for _, group in groupby(prepared, lambda inputs: inputs["pixel_values"].shape):
-            alike = list(group)
-            for start in range(0, len(alike), size):
-                batch = {key: torch.cat([x[key] for x in alike[start : start + size]]) for key in alike[0]}
+        for _, alike in groupby(prepared, lambda inputs: inputs["pixel_values"].shape):
+            for some in batched(alike, size):
+                batch = {key: torch.cat([x[key] for x in some]) for key in some[0]}
                 vectors.append(self._photo_features(batch))
         return torch.cat(vectors).float().cpu().numpy()
 
