@@ -39,5 +39,5 @@ site: $(READY)
 
 $(READY): pyproject.toml .python-version $(CONSTRAINTS)
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install $(addprefix -c ,$(CONSTRAINTS)) -e ".[dev]"
+	$(BIN)/python -m pip install --no-compile $(addprefix -c ,$(CONSTRAINTS)) -e ".[dev]"
 	touch $@

@@ -77,7 +77,8 @@ CLAIMS = {
         "The two defences add a few points at most": "-2 < steps['+ GCE'][-1] - steps['+ VAE loss'][-1] < 5",
         "the fairer filter beats the paper's": "with_yours[-1] > steps['+ GCE'][-1]",
         "should give the same number as ours": "np.isclose(*same_loss, rtol=1e-4)",
-        "expect a gain like ours": "after.t1 > before.t1 and same_score.diff().abs().max(axis=None) < 10",
+        "expect a gain like ours": "after.t1 > before.t1 and np.ptp(np.diff(same_score)) < 8",
+        "not the same number": "np.ptp(same_score.to_numpy(), axis=0).max() < 15",  # a run strays by about 5
         "undoes most of the harm": "outcomes.H['cautious'] > (outcomes.H['no pool'] + outcomes.H['trusting the pool']) / 2",
         "worse than with no pool at all": "outcomes.H['trusting the pool'] < outcomes.H['no pool'] - 5",
     },

@@ -184,7 +184,7 @@ def test_the_softmax_agrees_with_scikit_learn(balanced):
     X = 3 * normal(0, (75, 5))[0] + 2 * nn.functional.one_hot(y, 5) + 7
     Z = X - X.mean(0)
     Z = Z * 10 / Z.square().sum(1).mean().sqrt()
-    reference = LogisticRegression(C=1 / (0.5 * 75), class_weight="balanced" if balanced else None, tol=1e-9)
+    reference = LogisticRegression(alpha=0.5 * 75, class_weight="balanced" if balanced else None, tol=1e-9)
     expected = torch.tensor(reference.fit(Z, y).predict_proba(Z), dtype=torch.float32)
     torch.testing.assert_close(
         fit_softmax(X, y, 3, 0.5, balanced=balanced)(X).softmax(1), expected, atol=0.01, rtol=0
