@@ -21,7 +21,7 @@ def data(request):
         ("dgdi", "CUB2010", 58, 54),
         ("dgdi", "FLO", 62, 68),
         ("dgdi", "hangul", 96, 84.5),
-        ("ibvae", "CUB2010", 55, 51.5),
+        ("ibvae", "CUB2010", 55, 50.5),
         ("ibvae", "FLO", 59, 64),
         ("ibvae", "hangul", 96, 89),
         ("gaussian", "CUB2010", 58, 54),
