@@ -146,7 +146,9 @@ def test_interrupting_a_notebook_leaves_the_kernel_usable(tmp_path):
         )
         wait_for(tmp_path / "started")
         manager.interrupt_kernel()
-        assert client.get_shell_msg(timeout=60)["content"]["ename"] == "KeyboardInterrupt"
+        while (reply := client.get_shell_msg(timeout=60))["msg_type"] != "execute_reply":
+            pass  # a kernel that was slow to start has answered more than one greeting
+        assert reply["content"]["ename"] == "KeyboardInterrupt"
         after = (
             "assert not hasattr(model, 'classes_') and torch.equal(state, torch.get_rng_state());"
             "assert torch.is_grad_enabled(); zk.fit_on(model.set_params(epochs=1, calibrate=False), data)"
