@@ -143,6 +143,9 @@ def test_bad_input(name):
     holed[4, 2] = np.inf
     cases = {
         "NaN or infinite.*row 4, column 2": (holed, y, table),
+        "X must be a table of numbers.*Complex": (X + 1j, y, table),
+        "X must be a table of real numbers": (pd.DataFrame(X + 1j), y, table),
+        "attributes must be a table of real numbers": (X, y, table + 1j),
         "no row in attributes: 'c01'": (X, y, table.drop("c01")),
         "duplicate class names: 'c01'": (X, y, table.rename({"c24": "c01"})),
         "attributes has NaN.*'c05'": (X, y, table.drop("c05").reindex(table.index)),

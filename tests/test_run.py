@@ -204,3 +204,8 @@ def test_options_are_checked_before_any_work(arguments, message):
 def test_importing_the_package_and_the_command_loads_nothing_heavy():
     code = "import sys, zsl_kit.cli; sys.exit(bool({'torch', 'numpy', 'pandas', 'papermill'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_predicting_does_not_wait_for_the_imports_of_training():
+    code = "import sys, zsl_kit.prediction, zsl_kit.methods.build; sys.exit('scipy.stats' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

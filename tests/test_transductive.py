@@ -283,6 +283,8 @@ def test_no_wrapper_loses_much_to_strangers(real_data, wrapper_name, name, n_see
     tasks = (with_strangers(load(real_data / name), n_seen, n_unseen, seed) for seed in range(4))
     changes = pd.DataFrame([changes_in_h(model, *task) for task in tasks])
     assert changes.mean().min() > -3
+    assert changes.min().min() > -16
     if (wrapper_name, n_unseen) == ("clustering", 4):
-        request.applymarker(pytest.mark.xfail(reason="with four unseen classes, one wrong cluster costs 14"))
+        reason = "with four unseen classes, one wrong cluster costs 14"
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     assert changes.min().min() > -8

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize_scalar
+import scipy
 from scipy.special import expit, log_softmax
 
 from zsl_kit.analysis.scores import gains_and_losses, harmonic_mean
@@ -55,6 +55,5 @@ def best_temperature(folds: list[tuple[np.ndarray, np.ndarray]]) -> float:
             total -= of_truth @ (1 / np.bincount(y)[y])
         return total
 
-    return float(
-        np.exp(minimize_scalar(surprise, bounds=(-7, 5), method="bounded", options={"xatol": 0.01}).x)
-    )
+    best = scipy.optimize.minimize_scalar(surprise, bounds=(-7, 5), method="bounded", options={"xatol": 0.01})
+    return float(np.exp(best.x))

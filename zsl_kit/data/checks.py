@@ -10,6 +10,9 @@ from scipy import sparse
 from zsl_kit.data.limits import check_array
 from zsl_kit.errors import InputError, listed
 
+# A cast to float would drop the imaginary parts.
+COMPLEX = "Complex data not supported. Give the real and imaginary parts a column each."
+
 
 def as_features(X: Any, what: str = "X") -> np.ndarray:
     """Return a finite float32 matrix with one row per sample."""
@@ -20,8 +23,8 @@ def as_features(X: Any, what: str = "X") -> np.ndarray:
         X = _numeric(X, what)
     try:
         values = np.asarray(X.toarray() if sparse.issparse(X) else X)
-        if np.iscomplexobj(values):  # NumPy would drop the imaginary parts
-            raise TypeError("Complex data not supported. Give the real and imaginary parts a column each.")
+        if np.iscomplexobj(values):
+            raise TypeError(COMPLEX)
         with np.errstate(over="ignore"):
             matrix = values.astype(np.float32, order="C", copy=False)
     except (TypeError, ValueError) as error:
@@ -105,6 +108,8 @@ def in_column_order(table: pd.DataFrame, columns: Any, what: str) -> pd.DataFram
 
 
 def _numeric(table: pd.DataFrame, what: str) -> pd.DataFrame:
+    if any(dtype.kind == "c" for dtype in table.dtypes):
+        raise InputError(f"{what} must be a table of real numbers: {COMPLEX}")
     try:
         return table.astype(float)
     except (TypeError, ValueError):

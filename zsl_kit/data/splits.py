@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.model_selection import BaseCrossValidator
+from sklearn.base import BaseEstimator
 
 from zsl_kit.errors import InputError
 
@@ -13,7 +13,7 @@ MIN_TO_ESTIMATE = MIN_CLASSES + 2  # so that each fold has enough left to calibr
 SHARE = 0.2  # of the classes, and of the other classes' samples, that a fold holds out
 
 
-class HeldOutClasses(BaseCrossValidator):
+class HeldOutClasses(BaseEstimator):  # BaseCrossValidator adds nothing but half a second of imports
     """Split so that each test fold holds whole classes and a share of the other classes' samples.
 
     The held-out classes play the unseen ones, so a model's ``score`` on the fold is H. Successive folds

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import sklearn
 import torch
-from sklearn.preprocessing import normalize
 
 from zsl_kit.analysis.scores import class_accuracies
 from zsl_kit.core.calibration import best_temperature, smoothed_h
@@ -24,6 +24,11 @@ TEXT_WEIGHTS = (0, 0.125, 0.25, 0.5, 1, 1.5, 2.5, 4, 16)
 TOLERANCE = 1.0  # points of H plus T1
 MIN_TO_CALIBRATE = 20  # samples, of which one in twenty can then be called unfamiliar
 NO_TEXT = "needs the features of the classes' names. Pass text_features=, or use a backbone that reads text."
+
+
+def normalize(rows: Any) -> np.ndarray:
+    """Return the rows at unit length. scikit-learn loads its slow preprocessing module only now."""
+    return sklearn.preprocessing.normalize(rows)
 
 
 def name_scores(X: np.ndarray, text_features: pd.DataFrame) -> np.ndarray:

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
+import sklearn
 import torch
-from sklearn.pipeline import Pipeline
 from torch import Tensor
 
 from zsl_kit.analysis.pseudo_labels import Round
@@ -228,7 +228,7 @@ def called_by_pipeline_without(argument: str) -> bool:
     callers = (
         frame.f_locals.get("self") for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name == "fit"
     )
-    pipelines = (each for each in callers if isinstance(each, Pipeline) and len(each) > 1)
+    pipelines = (each for each in callers if isinstance(each, sklearn.pipeline.Pipeline) and len(each) > 1)
     return any(argument not in (each.transform_input or ()) for each in pipelines)
 
 
