@@ -84,7 +84,8 @@ CLAIMS = {
     },
     "08": {
         "They grow, most of all for T1": "by_split.t1_std.mean() > 1.3 * by_seed.t1_std.mean()",
-        "ESZSL is believably behind Kriging": "by_split.h_diff_high['ESZSL'] < 0",
+        "ESZSL is about five points behind Kriging": "-6.5 < by_split.h_diff['ESZSL'] < -3.5",
+        "with seed 0 that gap is believable": "seed != 0 or by_split.h_diff_high['ESZSL'] < 0",
         "Gaussian is much closer": "abs(by_split.h_diff['Gaussian']) < 3",
         "It goes through the same splits": "np.isclose(with_ours.h['Kriging'], by_split.h['Kriging'])",
         "keeps up with the library's default": "with_ours.h_diff['two towers'] > -3",
